@@ -1,0 +1,1 @@
+"""One module per source of networks. Frameworks are imported late, so that checking works without them."""
