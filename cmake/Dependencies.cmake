@@ -1,0 +1,21 @@
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# Current protobuf ships a CMake package; Debian's is found by CMake's own module.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf REQUIRED)
+endif()
+find_package(ONNX REQUIRED)
+
+# Only the messages: an older ONNX's checker and schemas would reject newer models, which its messages still parse.
+add_library(onnx_messages INTERFACE)
+if(TARGET ONNX::onnx_proto)
+  target_link_libraries(onnx_messages INTERFACE ONNX::onnx_proto protobuf::libprotobuf)
+else()
+  target_link_libraries(onnx_messages INTERFACE onnx_proto protobuf::libprotobuf)
+endif()

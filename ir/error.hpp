@@ -1,0 +1,49 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace onnx2ir {
+
+/// The one error type: a model or a file is at fault. Callers add context on the way up.
+class Error : public std::runtime_error {
+ public:
+  explicit Error(const std::string& cause, std::string remedy = {})
+      : std::runtime_error(cause), remedy_(std::move(remedy)) {}
+
+  /// What the user can do about it; may be empty.
+  const std::string& remedy() const { return remedy_; }
+
+  /// The same error, prefixed with where it happened.
+  Error within(const std::string& place) const { return Error(place + ": " + what(), remedy_); }
+
+ private:
+  std::string remedy_;
+};
+
+[[noreturn]] void throw_error(fmt::string_view format, fmt::format_args args);
+
+template <class... Args>
+[[noreturn]] void fail(fmt::format_string<const Args&...> format, const Args&... args) {
+  throw_error(format, fmt::make_format_args(args...));
+}
+
+template <class... Args>
+void require(bool condition, fmt::format_string<const Args&...> format, const Args&... args) {
+  if (!condition) [[unlikely]] {
+    throw_error(format, fmt::make_format_args(args...));
+  }
+}
+
+/// Base for the fmt::formatter of a type that has a `to_string`.
+template <class T>
+struct FormatAsString : fmt::formatter<fmt::string_view> {
+  auto format(const T& value, fmt::format_context& context) const {
+    return fmt::format_to(context.out(), "{}", to_string(value));
+  }
+};
+
+}  // namespace onnx2ir

@@ -1,0 +1,125 @@
+#include "ir/graph.hpp"
+
+#include <algorithm>
+
+#include "ir/layers/basic.hpp"
+
+namespace onnx2ir {
+
+const Tensor* Value::constant() const {
+  const std::optional<Tensor>& constant = facts().constant;
+  return constant ? &*constant : nullptr;
+}
+
+std::size_t Value::index() const { return static_cast<std::size_t>(port_ - producer().ports_.data()); }
+
+Values Layer::outputs() const {
+  Values values;
+  values.reserve(ports_.size());
+  for (Value::Port& port : ports_) values.push_back(Value(&port));
+  return values;
+}
+
+bool Layer::is_live() const {
+  return std::ranges::any_of(ports_, [](const Value::Port& port) { return !port.uses.empty(); }) ||
+         as<Input>() != nullptr || as<Output>() != nullptr;
+}
+
+Value Graph::add_input(std::string input_name, TensorType type) {
+  const auto place = inputs_.empty() ? begin() : std::next(inputs_.back()->position_);
+  Layer& layer = insert(place, Input{}, input_name, {}, {Facts{std::move(type), {}, {}}});
+  layer.output().set_name(std::move(input_name));
+  inputs_.push_back(&layer);
+  return layer.output();
+}
+
+void Graph::add_output(std::string output_name, Value value) {
+  outputs_.push_back(&insert(end(), Output{}, std::move(output_name), {value}, {}));
+}
+
+void Graph::remove_input(std::size_t index) {
+  erase(*inputs_.at(index));
+  inputs_.erase(inputs_.begin() + static_cast<std::ptrdiff_t>(index));
+}
+
+void Graph::remove_output(std::size_t index) {
+  erase(*outputs_.at(index));
+  outputs_.erase(outputs_.begin() + static_cast<std::ptrdiff_t>(index));
+}
+
+Layer& Graph::insert(Position before, Op op, std::string layer_name, Values inputs, std::vector<Facts> outputs) {
+  const auto position = layers_.emplace(before, std::move(op), std::move(layer_name));
+  Layer& layer = *position;
+  layer.position_ = position;
+  layer.inputs_ = std::move(inputs);
+  layer.use_positions_.resize(layer.inputs_.size());
+  for (std::size_t input = 0; input < layer.inputs_.size(); ++input) link(layer, input);
+  layer.ports_.reserve(outputs.size());
+  for (Facts& facts : outputs) layer.ports_.push_back({std::move(facts), &layer, {}, {}});
+  return layer;
+}
+
+void Graph::link(Layer& layer, std::size_t input) {
+  std::vector<Use>& uses = layer.inputs_[input].port().uses;
+  layer.use_positions_[input] = uses.size();
+  uses.push_back({&layer, input});
+}
+
+void Graph::unlink(Layer& layer, std::size_t input) {
+  std::vector<Use>& uses = layer.inputs_[input].port().uses;
+  const std::size_t position = layer.use_positions_[input];
+  const Use moved = uses.back();
+  uses[position] = moved;
+  moved.layer->use_positions_[moved.input] = position;
+  uses.pop_back();
+}
+
+void Graph::set_input(Layer& layer, std::size_t index, Value value) {
+  unlink(layer, index);
+  layer.inputs_[index] = value;
+  link(layer, index);
+}
+
+void Graph::replace_uses(Value from, Value to) {
+  while (from != to && !from.uses().empty()) {
+    const Use use = from.uses().back();
+    set_input(*use.layer, use.input, to);
+  }
+}
+
+Graph::Position Graph::erase(Layer& layer) {
+  for (std::size_t input = 0; input < layer.inputs_.size(); ++input) unlink(layer, input);
+  return layers_.erase(layer.position_);
+}
+
+void Graph::erase_if_dead(Layer& layer) {
+  if (layer.is_live()) return;
+  std::vector<Layer*> dead{&layer};
+  while (!dead.empty()) {
+    Layer& next = *dead.back();
+    dead.pop_back();
+    // A producer dies with its last use, so it is listed exactly once.
+    for (std::size_t input = 0; input < next.inputs_.size(); ++input) {
+      unlink(next, input);
+      Layer& producer = next.inputs_[input].producer();
+      if (!producer.is_live()) dead.push_back(&producer);
+    }
+    layers_.erase(next.position_);
+  }
+}
+
+std::size_t Graph::erase_dead_layers() {
+  std::size_t erased = 0;
+  for (auto position = end(); position != begin();) {
+    Layer& layer = *--position;
+    if (layer.is_live()) {
+      for (Graph* body : layer.op().bodies()) erased += body->erase_dead_layers();
+    } else {
+      if (layer.as<Constant>() == nullptr) ++erased;
+      position = erase(layer);
+    }
+  }
+  return erased;
+}
+
+}  // namespace onnx2ir

@@ -1,0 +1,192 @@
+#pragma once
+
+#include <cstddef>
+#include <list>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ir/op.hpp"
+
+namespace onnx2ir {
+
+class Layer;
+
+/// One input slot that reads a value.
+struct Use {
+  Layer* layer;
+  std::size_t input;
+};
+
+/// A handle to one output of one layer. A default one stands for an omitted input.
+class Value {
+ public:
+  Value() = default;
+
+  explicit operator bool() const { return port_ != nullptr; }
+  friend bool operator==(Value, Value) = default;
+
+  const Facts& facts() const { return port().facts; }
+  const TensorType& type() const { return facts().type; }
+  ElementType element() const { return type().element; }
+  /// These three throw if the rank is unknown.
+  const Shape& shape() const { return facts().shape(); }
+  std::size_t rank() const { return shape().size(); }
+  const Dim& dim(std::int64_t axis) const { return shape()[normalize_axis(axis, rank())]; }
+  /// Null unless the value is known at conversion.
+  const Tensor* constant() const;
+
+  Layer& producer() const { return *port().producer; }
+  /// Which of the producer's outputs this is.
+  std::size_t index() const;
+  /// The producer's attributes if it is an `L`, else null.
+  template <LayerType L>
+  const L* made_by() const;
+
+  /// A graph output counts as a use.
+  std::span<const Use> uses() const { return port().uses; }
+  bool has_one_use() const { return uses().size() == 1; }
+
+  /// The tensor's name in the source model; empty for values that conversion made up.
+  const std::string& name() const { return port().name; }
+  void set_name(std::string name) const { port().name = std::move(name); }
+  /// Records a better description of the same value. Consumers keep the types that they have.
+  void refine(Facts facts) const { port().facts = std::move(facts); }
+
+  struct Hash {
+    std::size_t operator()(Value value) const { return std::hash<const void*>{}(value.port_); }
+  };
+
+ private:
+  friend class Graph;
+  friend class Layer;
+
+  struct Port {
+    Facts facts;
+    Layer* producer = nullptr;
+    std::vector<Use> uses;
+    std::string name;
+  };
+
+  explicit Value(Port* port) : port_(port) {}
+  Port& port() const {
+    require(port_ != nullptr, "a required input is missing");
+    return *port_;
+  }
+
+  Port* port_ = nullptr;
+};
+
+using Values = std::vector<Value>;
+
+class Layer {
+ public:
+  Layer(Op op, std::string name) : op_(std::move(op)), name_(std::move(name)) {}
+  Layer(const Layer&) = delete;
+  Layer& operator=(const Layer&) = delete;
+  ~Layer() = default;
+
+  const Op& op() const { return op_; }
+  template <LayerType L>
+  const L* as() const {
+    return op_.as<L>();
+  }
+
+  /// The source node's name, which need not be unique. Input and Output layers bear the name that users see.
+  const std::string& name() const { return name_; }
+  void set_name(std::string name) { name_ = std::move(name); }
+
+  const Values& inputs() const { return inputs_; }
+  Value input(std::size_t index) const { return inputs_.at(index); }
+  /// A null value if there are not that many inputs.
+  Value optional_input(std::size_t index) const { return index < inputs_.size() ? inputs_[index] : Value(); }
+  std::size_t output_count() const { return ports_.size(); }
+  Value output(std::size_t index = 0) const { return Value(&ports_.at(index)); }
+  Values outputs() const;
+
+  /// Whether the graph needs it: it has a consumer, or is an input or output.
+  bool is_live() const;
+
+ private:
+  friend class Graph;
+  friend class Value;
+
+  Op op_;
+  std::string name_;
+  Values inputs_;
+  /// Where each input slot stands in its value's list of uses, so that it can leave in constant time.
+  std::vector<std::size_t> use_positions_;
+  mutable std::vector<Value::Port> ports_;
+  std::list<Layer>::iterator position_;
+};
+
+template <LayerType L>
+const L* Value::made_by() const {
+  return producer().as<L>();
+}
+
+/// Layers in an order in which they can run. A nested graph is closed: all that it reads is among its inputs.
+/// Layers are added through a Builder.
+class Graph {
+ public:
+  using Position = std::list<Layer>::iterator;
+  using Metadata = std::vector<std::pair<std::string, std::string>>;
+
+  std::string name;
+  Metadata metadata;
+
+  Graph() = default;
+  Graph(Graph&&) = default;
+  Graph& operator=(Graph&&) = default;
+  ~Graph() = default;
+
+  /// Appends to the inputs. The layer goes first, so that every other layer may read it.
+  Value add_input(std::string input_name, TensorType type);
+  void add_output(std::string output_name, Value value);
+  /// The Input and Output layers, in the order that users see.
+  const std::vector<Layer*>& inputs() const { return inputs_; }
+  const std::vector<Layer*>& outputs() const { return outputs_; }
+  /// The input must have no uses.
+  void remove_input(std::size_t index);
+  void remove_output(std::size_t index);
+
+  std::size_t size() const { return layers_.size(); }
+  Position begin() { return layers_.begin(); }
+  Position end() { return layers_.end(); }
+  auto begin() const { return layers_.begin(); }
+  auto end() const { return layers_.end(); }
+  static Position position_of(const Layer& layer) { return layer.position_; }
+
+  Layer& insert(Position before, Op op, std::string layer_name, Values inputs, std::vector<Facts> outputs);
+  /// Gives a layer other attributes that leave its outputs as they are.
+  static void set_op(Layer& layer, Op op) { layer.op_ = std::move(op); }
+  static void set_input(Layer& layer, std::size_t index, Value value);
+  static void replace_uses(Value from, Value to);
+
+  /// The layer must have no consumers. Returns the position after it.
+  Position erase(Layer& layer);
+  /// Erases the layer if it is dead, and then whatever only it needed.
+  void erase_if_dead(Layer& layer);
+  /// Erases every dead layer, in bodies too, and returns how many of them were not constants.
+  std::size_t erase_dead_layers();
+
+ private:
+  static void link(Layer& layer, std::size_t input);
+  static void unlink(Layer& layer, std::size_t input);
+
+  std::list<Layer> layers_;
+  std::vector<Layer*> inputs_;
+  std::vector<Layer*> outputs_;
+};
+
+/// Calls `visit` on every layer, and after it on the layers of its bodies.
+template <class Visit>
+void for_each_layer(const Graph& graph, const Visit& visit) {
+  for (const Layer& layer : graph) {
+    visit(layer);
+    for (const Graph* body : layer.op().bodies()) for_each_layer(*body, visit);
+  }
+}
+
+}  // namespace onnx2ir

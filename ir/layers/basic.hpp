@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/op.hpp"
+
+namespace onnx2ir {
+
+/// A graph's input. Graph::add_input gives it its type.
+struct Input {
+  static constexpr std::string_view kName = "Input";
+  static constexpr bool kOpaque = true;
+
+  static Types infer(const Operands& in);
+};
+
+/// (value): a graph's output.
+struct Output {
+  static constexpr std::string_view kName = "Output";
+  static constexpr bool kOpaque = true;
+
+  static Types infer(const Operands& in);
+};
+
+struct Constant {
+  static constexpr std::string_view kName = "Constant";
+  Tensor value;
+
+  auto fields() const { return std::tie(value); }
+  Types infer(const Operands& /*in*/) const { return {value.type()}; }
+};
+
+/// Stands in for a node that could not be converted, so that import can go on.
+/// If it turns out to be dead it vanishes; otherwise it is reported along with all the others.
+struct Unconverted {
+  static constexpr std::string_view kName = "Unconverted";
+  static constexpr bool kOpaque = true;
+  /// Its place in the importer's list of problems.
+  std::size_t problem = 0;
+  Types outputs;
+
+  auto fields() const { return std::tie(problem, outputs); }
+  Types infer(const Operands& /*in*/) const { return outputs; }
+};
+
+}  // namespace onnx2ir

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+
+#include "ir/op.hpp"
+
+namespace onnx2ir {
+
+/// (x), along that one axis.
+struct SoftMax {
+  static constexpr std::string_view kName = "SoftMax";
+  std::size_t axis = 0;
+  /// Gives the logarithm of the result.
+  bool log = false;
+
+  auto fields() const { return std::tie(axis, log); }
+  Types infer(const Operands& in) const;
+};
+
+/// (x [N, C, ...]) -> x / (bias + alpha / size * sum of squares) ^ beta, over an odd number of neighbouring channels.
+struct Norm {
+  static constexpr std::string_view kName = "Norm";
+  std::int64_t size = 1;
+  float alpha = 0;
+  float beta = 0;
+  float bias = 1;
+
+  auto fields() const { return std::tie(size, alpha, beta, bias); }
+  Types infer(const Operands& in) const;
+};
+
+/// (x) -> (x - mean) / sqrt(variance + epsilon), both taken over `axes`.
+struct Mvn {
+  static constexpr std::string_view kName = "MVN";
+  Ints axes;
+  float epsilon = 0;
+
+  auto fields() const { return std::tie(axes, epsilon); }
+  Types infer(const Operands& in) const;
+};
+
+}  // namespace onnx2ir

@@ -1,0 +1,48 @@
+#include "ir/storage.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "ir/error.hpp"
+
+namespace onnx2ir {
+namespace {
+
+/// A part of storage that is in memory anyway.
+class Part final : public Storage {
+ public:
+  Part(std::shared_ptr<const Storage> whole, std::size_t offset, std::size_t size)
+      : Storage(size), whole_(std::move(whole)), offset_(offset) {}
+
+  const std::byte* data() const override { return whole_->data() + offset_; }
+  const std::byte* aligned_data() const override { return whole_->aligned_data() + offset_; }
+
+ private:
+  std::shared_ptr<const Storage> whole_;
+  std::size_t offset_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Storage> Storage::window(std::size_t offset, std::size_t size) const {
+  require(offset <= size_ && size <= size_ - offset, "a window lies outside its tensor");
+  return size == size_ ? shared_from_this() : std::make_shared<Part>(shared_from_this(), offset, size);
+}
+
+Buffer::Buffer(std::size_t size) : Storage(size), bytes_(new std::byte[size]) {}
+
+Buffer::Buffer(Bytes contents) : Buffer(contents.size()) { std::ranges::copy(contents, bytes_.get()); }
+
+bool same_bytes(const Storage& a, const Storage& b) {
+  if (&a == &b) return true;
+  if (a.size() != b.size()) return false;
+  // Different weights nearly always differ at once, so the first window is small.
+  std::size_t step = 4096;
+  for (std::size_t offset = 0; offset < a.size(); offset += step, step = 1U << 20U) {
+    const std::size_t size = std::min(step, a.size() - offset);
+    if (std::memcmp(a.window(offset, size)->data(), b.window(offset, size)->data(), size) != 0) return false;
+  }
+  return true;
+}
+
+}  // namespace onnx2ir

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <unordered_map>
+#include <vector>
+
+#include "ir/tensor.hpp"
+#include "ir/weight_stream.hpp"
+
+namespace onnx2ir::xml {
+
+/// Decides where each tensor goes in the .bin, storing equal ones once. Nothing is computed or written yet.
+class BinLayout {
+ public:
+  /// Returns the tensor's offset.
+  std::size_t place(const Tensor& tensor);
+
+  std::size_t size() const { return size_; }
+  const std::vector<Placement>& placements() const { return placements_; }
+
+ private:
+  std::vector<Placement> placements_;
+  /// From a hash of the size and the first bytes to an index in `placements_`.
+  std::unordered_multimap<std::size_t, std::size_t> by_fingerprint_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace onnx2ir::xml
