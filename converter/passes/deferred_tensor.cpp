@@ -1,0 +1,185 @@
+#include "converter/passes/deferred_tensor.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include "ir/layers/elementwise.hpp"
+#include "ir/layers/reshaping.hpp"
+#include "ir/layers/slicing.hpp"
+#include "runtime/evaluate.hpp"
+
+namespace onnx2ir {
+namespace {
+
+using StoragePtr = std::shared_ptr<const Storage>;
+
+/// Reading recurses through the pending steps, so a longer chain is computed on the spot.
+constexpr std::size_t kMostPendingSteps = 16;
+
+/// A result that is computed in whole rows of `row_size` bytes.
+class Deferred : public Storage {
+ public:
+  Deferred(std::size_t size, std::size_t row_size, Tensors inputs)
+      : Storage(size), row_size_(std::max<std::size_t>(row_size, 1)), inputs_(std::move(inputs)) {
+    for (const Tensor& input : inputs_) steps_ = std::max(steps_, input.storage()->pending_steps() + 1);
+  }
+
+  const std::byte* data() const final {
+    std::call_once(computed_, [this] { whole_ = window(0, size()); });
+    return whole_->aligned_data();
+  }
+
+  StoragePtr window(std::size_t offset, std::size_t size) const final {
+    if (size == 0) return std::make_shared<Buffer>(0);
+    const std::size_t first = offset / row_size_;
+    const std::size_t last = (offset + size + row_size_ - 1) / row_size_;
+    return rows(first, last - first)->window(offset - first * row_size_, size);
+  }
+
+  std::size_t pending_steps() const final { return steps_; }
+  std::size_t window_granularity() const override { return row_size_; }
+
+ protected:
+  virtual StoragePtr rows(std::size_t first, std::size_t count) const = 0;
+  const Tensors& inputs() const { return inputs_; }
+  std::size_t row_size() const { return row_size_; }
+
+ private:
+  std::size_t row_size_;
+  Tensors inputs_;
+  std::size_t steps_ = 1;
+  mutable std::once_flag computed_;
+  mutable StoragePtr whole_;
+};
+
+/// Any layer: the result is one row.
+class DeferredWhole final : public Deferred {
+ public:
+  DeferredWhole(std::size_t size, Op op, Tensors inputs, std::size_t index)
+      : Deferred(size, size, std::move(inputs)), op_(std::move(op)), index_(index) {}
+
+ private:
+  StoragePtr rows(std::size_t /*first*/, std::size_t /*count*/) const override {
+    Tensors loaded;
+    for (const Tensor& input : inputs()) loaded.push_back(input.window(0, input.shape()));
+    return runtime::evaluate(op_, loaded).at(index_).storage();
+  }
+
+  Op op_;
+  std::size_t index_;
+};
+
+/// A layer whose rows follow from the same rows of its inputs. A row has `row_rank` axes; those before the row index
+/// all have size 1.
+class DeferredRows final : public Deferred {
+ public:
+  DeferredRows(std::size_t size, std::size_t row_size, std::size_t row_rank, Op op, Tensors inputs)
+      : Deferred(size, row_size, std::move(inputs)), op_(std::move(op)), row_rank_(row_rank) {}
+
+  std::size_t window_granularity() const override {
+    std::size_t step = 1;
+    for (const Tensor& input : inputs()) {
+      if (!has_rows(input)) continue;
+      const std::size_t input_row = std::max<std::size_t>(input.byte_size() / row_count(), 1);
+      step = std::max(step, (input.storage()->window_granularity() + input_row - 1) / input_row);
+    }
+    return step * row_size();
+  }
+
+ private:
+  std::size_t row_count() const { return size() / row_size(); }
+  /// False for an input that is broadcast along the rows.
+  bool has_rows(const Tensor& input) const {
+    return input.rank() > row_rank_ && input.shape()[input.rank() - row_rank_ - 1] != 1;
+  }
+
+  StoragePtr rows(std::size_t first, std::size_t count) const override {
+    Tensors parts = inputs();
+    for (Tensor& part : parts) {
+      if (!has_rows(part)) continue;
+      Ints shape = part.shape();
+      shape[part.rank() - row_rank_ - 1] = static_cast<std::int64_t>(count);
+      part = part.window(first * (part.size() / row_count()), std::move(shape));
+    }
+    return runtime::evaluate(op_, parts).front().storage();
+  }
+
+  Op op_;
+  std::size_t row_rank_;
+};
+
+/// A transposed matrix of 4-byte elements. Each band of rows takes a pass over the source, so bands are wide.
+class DeferredTranspose final : public Deferred {
+ public:
+  explicit DeferredTranspose(const Tensor& source)
+      : Deferred(source.byte_size(), static_cast<std::size_t>(source.shape()[0]) * kWidth, {source}) {}
+
+  std::size_t window_granularity() const override { return std::max(kBandSize / row_size(), kTile) * row_size(); }
+
+  static constexpr std::size_t kWidth = 4;
+
+ private:
+  static constexpr std::size_t kBandSize = 16U << 20U;
+  static constexpr std::size_t kBlockSize = 2U << 20U;
+  static constexpr std::size_t kTile = 16;
+
+  StoragePtr rows(std::size_t first, std::size_t count) const override {
+    const Storage& source = *inputs().front().storage();
+    const std::size_t height = row_size() / kWidth;
+    const std::size_t stride = source.size() / height;
+    const std::size_t block_rows = std::max(std::max(kBlockSize, source.window_granularity()) / stride, kTile);
+    Tensor band = Tensor::allocate(ElementType::u8, {static_cast<std::int64_t>(count * row_size())});
+    for (std::size_t top = 0; top < height; top += block_rows) {
+      const std::size_t taken = std::min(block_rows, height - top);
+      const StoragePtr block = source.window(top * stride, taken * stride);
+      transpose(block->data() + first * kWidth, stride, taken, count, band.writable<std::byte>().data() + top * kWidth);
+    }
+    return band.storage();
+  }
+
+  void transpose(const std::byte* from, std::size_t stride, std::size_t height, std::size_t width,
+                 std::byte* to) const {
+    for (std::size_t top = 0; top < height; top += kTile) {
+      for (std::size_t column = 0; column < width; ++column) {
+        for (std::size_t row = top; row < std::min(top + kTile, height); ++row) {
+          std::memcpy(to + column * row_size() + row * kWidth, from + row * stride + column * kWidth, kWidth);
+        }
+      }
+    }
+  }
+};
+
+bool works_row_by_row(const Op& op, std::size_t row_axis) {
+  if (const auto* concat = op.as<Concat>()) return concat->axis > row_axis;
+  return op.as<Eltwise>() != nullptr || op.as<Activation>() != nullptr || op.as<Clamp>() != nullptr ||
+         op.as<Select>() != nullptr || op.as<Cast>() != nullptr;
+}
+
+StoragePtr make_deferred(const Op& op, Tensors inputs, std::size_t index, ElementType element, const Ints& shape) {
+  const std::size_t size = byte_size(element, shape);
+  const auto* permute = op.as<Permute>();
+  if (permute != nullptr && permute->order == Ints{1, 0} && bit_width(element) == 8 * DeferredTranspose::kWidth) {
+    return std::make_shared<DeferredTranspose>(inputs.front());
+  }
+  const auto rows = std::ranges::find_if(shape, [](std::int64_t dim) { return dim != 1; });
+  const auto row_axis = static_cast<std::size_t>(rows - shape.begin());
+  const bool packed = bit_width(element) < 8 ||
+                      std::ranges::any_of(inputs, [](const Tensor& input) { return bit_width(input.element()) < 8; });
+  if (size > 0 && rows != shape.end() && !packed && works_row_by_row(op, row_axis)) {
+    const std::size_t row_size = size / static_cast<std::size_t>(*rows);
+    return std::make_shared<DeferredRows>(size, row_size, shape.size() - row_axis - 1, op, std::move(inputs));
+  }
+  return std::make_shared<DeferredWhole>(size, op, std::move(inputs), index);
+}
+
+}  // namespace
+
+Tensor deferred_tensor(const Op& op, Tensors inputs, std::size_t index, const TensorType& type) {
+  Ints shape = type.shape.value_or(Shape()).to_ints();
+  StoragePtr storage = make_deferred(op, std::move(inputs), index, type.element, shape);
+  if (storage->pending_steps() > kMostPendingSteps) storage = storage->window(0, storage->size());
+  return {type.element, std::move(shape), std::move(storage)};
+}
+
+}  // namespace onnx2ir

@@ -1,0 +1,2 @@
+onnx2ir_library(onnx2ir_mapping FOLDERS . ops)
+target_link_libraries(onnx2ir_mapping PUBLIC onnx2ir_frontend)
