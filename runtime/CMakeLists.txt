@@ -1,2 +1,11 @@
-onnx2ir_library(onnx2ir_runtime FOLDERS . kernels)
-target_link_libraries(onnx2ir_runtime PUBLIC onnx2ir_xml PRIVATE Eigen3::Eigen)
+onnx2ir_library(onnx2ir_runtime FOLDERS . kernels support)
+target_link_libraries(onnx2ir_runtime PUBLIC onnx2ir_xml)
+# Folded constants must not depend on whether the processor fuses a multiplication and an addition.
+target_compile_options(onnx2ir_runtime PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
+# At -O3, GCC 12 sees an overflow inside fmt 9 that cannot happen.
+target_compile_options(onnx2ir_runtime PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
+
+# Whole networks pass through these, so they are optimised even in a debug build.
+set_source_files_properties(
+  kernels/eltwise_kernel.cpp support/convert.cpp support/movement.cpp
+  PROPERTIES COMPILE_OPTIONS -O3)

@@ -1,0 +1,17 @@
+#include "ir/layers/gather.hpp"
+#include "runtime/kernel.hpp"
+#include "runtime/support/movement.hpp"
+
+namespace onnx2ir::runtime {
+namespace {
+
+Tensors compute(const Gather& layer, const Call& call) {
+  const Ints places = checked_indices(call[1], call[0].shape()[layer.axis]);
+  return {taken(call[0], layer.axis, places).reshaped(call.output_shape())};
+}
+
+}  // namespace
+
+extern const Kernel gather_kernel = kernel_of<Gather, compute>(Elements::whole_bytes);
+
+}  // namespace onnx2ir::runtime

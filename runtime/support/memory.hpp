@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "ir/tensor.hpp"
+
+namespace onnx2ir::runtime {
+
+/// A tensor with unspecified contents, from the pool that this thread is using, if any.
+Tensor allocate(ElementType element, Ints shape);
+Tensor allocate_zeros(ElementType element, Ints shape);
+
+/// Keeps the memory of tensors that have died for later ones. Tensors may outlive it, and die on any thread.
+class BufferPool {
+ public:
+  BufferPool();
+
+  /// While this lives, `allocate` on the same thread draws from the pool.
+  class Use {
+   public:
+    explicit Use(BufferPool& pool);
+    Use(const Use&) = delete;
+    Use& operator=(const Use&) = delete;
+    ~Use();
+
+   private:
+    BufferPool* previous_;
+  };
+
+  std::shared_ptr<const Storage> take(std::size_t size);
+  /// How often the pool had to ask the system for memory.
+  std::size_t allocation_count() const;
+
+ private:
+  struct Shelf;
+  class Loan;
+
+  std::shared_ptr<Shelf> shelf_;
+};
+
+}  // namespace onnx2ir::runtime
