@@ -10,6 +10,7 @@ include(cmake/Dependencies.cmake)
 
 # One library per folder, so that a dependency in the wrong direction fails to link.
 add_subdirectory(ir)
+add_subdirectory(frontends/onnx)
 add_subdirectory(runtime)
 
 if(ONNX2IR_BUILD_TESTS)

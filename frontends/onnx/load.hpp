@@ -18,6 +18,10 @@ Model load_model(const std::string& path, const LoadOptions& options = {});
 /// The same for a model in memory, which cannot have external data.
 Model load_model(std::shared_ptr<const Storage> bytes, const LoadOptions& options = {});
 
+/// The two halves of `load_model`, for those who edit a model and so need it with its functions.
+StoredModel load_stored_model(const std::string& path);
+Model inline_functions(StoredModel stored, const LoadOptions& options = {});
+
 struct NamedTensor {
   std::string name;
   Tensor tensor;

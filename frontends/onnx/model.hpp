@@ -8,9 +8,13 @@
 #include <variant>
 #include <vector>
 
+#include "ir/problem.hpp"
 #include "ir/tensor.hpp"
 
 /// An ONNX model as plain data: checked, sorted, its functions inlined, its large tensors views into the file.
+///
+/// Each part remembers the bytes that it was read from as `encoded`, so that `save_model` can keep the fields that are
+/// not modelled here. A part that is new, or whose value has been replaced, has none.
 namespace onnx2ir::frontend {
 
 struct Graph;
@@ -25,10 +29,14 @@ struct Attribute {
   std::variant<Unsupported, std::int64_t, float, std::string, Tensor, std::shared_ptr<const Graph>, Ints,
                std::vector<float>, std::vector<std::string>>
       value;
+  /// In a function's body: the caller's attribute that gives the value.
+  std::string reference;
+  Bytes encoded;
 };
 
 struct Node {
   std::string name;
+  /// A call to one overload of a function is "name:overload".
   std::string op_type;
   /// Empty for the default domain, however the file spells it.
   std::string domain;
@@ -38,6 +46,7 @@ struct Node {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<Attribute> attributes;
+  Bytes encoded;
 };
 
 /// What the file declares about a value.
@@ -52,17 +61,20 @@ struct ValueInfo {
   bool is_optional = false;
   /// Set, with `type.element` undefined, for a type that the IR cannot hold: "a string tensor".
   std::string unsupported;
+  Bytes encoded;
 };
 
 struct Initializer {
   std::string name;
   /// Sparse ones are made dense.
   std::variant<Unsupported, Tensor> value;
+  Bytes encoded;
+  bool is_sparse = false;
 };
 
 struct Graph {
   std::string name;
-  /// In the main graph, without those that have an initializer.
+  /// Without those that have an initializer.
   std::vector<ValueInfo> inputs;
   std::vector<ValueInfo> outputs;
   /// Notes on inner values, which are often stale.
@@ -70,6 +82,7 @@ struct Graph {
   std::vector<Initializer> initializers;
   /// Each comes after the nodes whose outputs it or its subgraphs read. Every name is defined exactly once per graph.
   std::vector<Node> nodes;
+  Bytes encoded;
 };
 
 struct Model {
@@ -81,12 +94,39 @@ struct Model {
   Graph graph;
   /// The model file and its external data files.
   std::vector<std::string> files;
+  std::vector<Problem> warnings;
+  /// Keeps `encoded` readable in all parts but those inlined from an operator library.
+  std::shared_ptr<const Storage> encoded;
+};
+
+struct Function {
+  std::string domain;
+  /// As `Node::op_type` spells a call.
+  std::string name;
+  /// For the attributes that a call leaves out.
+  std::vector<Attribute> defaults;
+  /// Its inputs and outputs have names only.
+  Graph body;
+};
+
+/// A model as its file has it, with functions that are still to be inlined.
+struct StoredModel {
+  Model model;
+  std::vector<Function> functions;
 };
 
 /// The names that `graph` and its subgraphs read from enclosing graphs, in order of first use.
 std::vector<std::string> captured_names(const Graph& graph);
 
+/// The graph that an attribute holds, or null.
+const Graph* subgraph(const Attribute& attribute);
+
+/// "node 'conv1' (Conv-11)", for a message. A node without a name goes by its first output.
+std::string describe(const Node& node);
+
 /// The element type for a TensorProto.DataType number; throws, naming the type, if the IR has none.
-ElementType element_type(std::int64_t onnx_type);
+ElementType element_type(std::int64_t number);
+/// The other way round.
+std::int64_t onnx_type(ElementType element);
 
 }  // namespace onnx2ir::frontend

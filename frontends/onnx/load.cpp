@@ -1,0 +1,103 @@
+#include "frontends/onnx/load.hpp"
+
+#include "frontends/onnx/check.hpp"
+#include "frontends/onnx/inliner.hpp"
+#include "frontends/onnx/mistakes.hpp"
+#include "frontends/onnx/read.hpp"
+#include "frontends/onnx/source.hpp"
+#include "frontends/onnx/tensor_reader.hpp"
+#include "ir/text.hpp"
+
+namespace onnx2ir::frontend {
+namespace {
+
+enum class Role : std::uint8_t { model, library };
+
+StoredModel read_as(Role role, Source& source) {
+  try {
+    StoredModel stored = read_model(source);
+    if (role == Role::library) {
+      require(!stored.functions.empty(), "it defines no functions");
+    } else if (stored.model.graph.encoded.data() == nullptr) {
+      throw Error("the file holds no graph: it is truncated, or is another kind of protobuf file, such as a tensor",
+                  "pass the whole .onnx file");
+    }
+    return stored;
+  } catch (const Error&) {
+    // Only now, so that no signature can ever turn away a sound model.
+    refuse_known_mistake(source.bytes());
+    throw;
+  }
+}
+
+void check_function(Function& function) {
+  try {
+    check_and_sort(function.body);
+  } catch (const Error& error) {
+    throw error.within("function " + quote(function.name));
+  }
+}
+
+StoredModel load_as(Role role, Source source) {
+  StoredModel stored = read_as(role, source);
+  if (role == Role::model) {
+    check_and_sort(stored.model.graph);
+    require(!stored.model.graph.outputs.empty(), "the graph has no outputs");
+  }
+  for (Function& function : stored.functions) check_function(function);
+  return stored;
+}
+
+/// Earlier files win; within one file, two definitions would leave the meaning open.
+void define(std::vector<Function> functions, const std::string& library, Definitions& definitions) {
+  Definitions added;
+  for (Function& function : functions) {
+    const std::pair key(function.domain, function.name);
+    const auto earlier = added.find(key);
+    if (earlier == added.end()) {
+      added.emplace(key, Definition{std::move(function), library});
+    } else if (wire::as_text(earlier->second.function.body.encoded) != wire::as_text(function.body.encoded)) {
+      fail("the function {} is defined twice", quote(key.second));
+    }
+  }
+  definitions.merge(added);
+}
+
+}  // namespace
+
+StoredModel load_stored_model(const std::string& path) { return load_as(Role::model, Source(path)); }
+
+Model inline_functions(StoredModel stored, const LoadOptions& options) {
+  Model model = std::move(stored.model);
+  Definitions definitions;
+  define(std::move(stored.functions), "", definitions);
+  for (const std::string& path : options.op_libraries) {
+    try {
+      StoredModel library = load_as(Role::library, Source(path));
+      define(std::move(library.functions), path, definitions);
+      model.files.insert(model.files.end(), library.model.files.begin(), library.model.files.end());
+    } catch (const Error& error) {
+      throw error.within("operator library " + quote(path));
+    }
+  }
+  inline_calls(model, definitions);
+  return model;
+}
+
+Model load_model(const std::string& path, const LoadOptions& options) {
+  return inline_functions(load_stored_model(path), options);
+}
+
+Model load_model(std::shared_ptr<const Storage> bytes, const LoadOptions& options) {
+  return inline_functions(load_as(Role::model, Source(std::move(bytes))), options);
+}
+
+NamedTensor load_tensor(const std::string& path) {
+  Source source(path);
+  require_whole_message(source);
+  Initializer tensor = TensorReader(source).dense(source.bytes());
+  if (const auto* unsupported = std::get_if<Unsupported>(&tensor.value)) fail("{} is not supported", unsupported->what);
+  return {std::move(tensor.name), std::get<Tensor>(std::move(tensor.value))};
+}
+
+}  // namespace onnx2ir::frontend
