@@ -7,5 +7,8 @@ target_compile_options(onnx2ir_runtime PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-str
 
 # Whole networks pass through these, so they are optimised even in a debug build.
 set_source_files_properties(
-  kernels/eltwise_kernel.cpp support/convert.cpp support/movement.cpp
+  kernels/eltwise_kernel.cpp kernels/pooling_kernel.cpp support/convert.cpp support/movement.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(
+  kernels/convolution_kernel.cpp support/gemm.cpp
+  PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")

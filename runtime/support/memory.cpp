@@ -82,4 +82,10 @@ Tensor allocate_zeros(ElementType element, Ints shape) {
   return tensor;
 }
 
+Tensor empty_tensor(const TensorType& type) {
+  Ints shape;
+  for (const Dim& dim : type.shape.value_or(Shape{0})) shape.push_back(dim.is_static() ? dim.value() : 0);
+  return allocate_zeros(type.element, std::move(shape));
+}
+
 }  // namespace onnx2ir::runtime

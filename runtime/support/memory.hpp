@@ -11,6 +11,8 @@ namespace onnx2ir::runtime {
 /// A tensor with unspecified contents, from the pool that this thread is using, if any.
 Tensor allocate(ElementType element, Ints shape);
 Tensor allocate_zeros(ElementType element, Ints shape);
+/// What a loop that never ran gives for an output of this type: every unknown size is zero.
+Tensor empty_tensor(const TensorType& type);
 
 /// Keeps the memory of tensors that have died for later ones. Tensors may outlive it, and die on any thread.
 class BufferPool {
