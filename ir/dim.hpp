@@ -41,6 +41,8 @@ class Dim {
   /// The quotient, if it provably has no remainder.
   std::optional<Dim> divide_exactly(const Dim& divisor) const;
 
+  std::size_t hash() const { return derived("hash", {*this}, true).symbols_.front(); }
+
   friend bool operator==(const Dim&, const Dim&) = default;
   friend Dim operator+(const Dim& a, const Dim& b);
   friend Dim operator*(const Dim& a, const Dim& b);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "ir/op.hpp"
+#include "ir/problem.hpp"
 
 namespace onnx2ir {
 
@@ -36,11 +36,11 @@ struct Constant {
 struct Unconverted {
   static constexpr std::string_view kName = "Unconverted";
   static constexpr bool kOpaque = true;
-  /// Its place in the importer's list of problems.
-  std::size_t problem = 0;
+  /// Empty if the node merely depends on another that failed.
+  std::vector<Problem> problems;
   Types outputs;
 
-  auto fields() const { return std::tie(problem, outputs); }
+  auto fields() const { return std::tie(outputs); }
   Types infer(const Operands& /*in*/) const { return outputs; }
 };
 

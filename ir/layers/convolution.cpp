@@ -56,6 +56,17 @@ bool Window::has_padding() const {
          std::ranges::any_of(pads_end, nonzero);
 }
 
+bool Window::is_dilated() const {
+  return std::ranges::any_of(dilations, [](std::int64_t dilation) { return dilation != 1; });
+}
+
+bool Window::may_start_in_padding() const {
+  for (std::size_t axis = 0; axis < rank(); ++axis) {
+    if (pads_end[axis] + strides[axis] > span(axis)) return true;
+  }
+  return false;
+}
+
 void Window::validate(const Shape& input) const {
   require(input.size() >= 3, "the input's shape {} has no spatial axis", input);
   const std::size_t axes = input.size() - 2;

@@ -26,6 +26,9 @@ struct Window {
   /// The length that the dilated kernel covers.
   std::int64_t span(std::size_t axis) const;
   bool has_padding() const;
+  bool is_dilated() const;
+  /// Whether rounding up can give a last window that starts in the end padding.
+  bool may_start_in_padding() const;
   /// Throws unless the lists are sound and suit an input of this shape.
   void validate(const Shape& input) const;
   /// With `auto_pad` turned into pads, if `input` is known well enough for that.

@@ -1,6 +1,7 @@
 #include "ir/layers/reshaping.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace onnx2ir {
 namespace {
@@ -29,25 +30,28 @@ Types Reshape::infer(const Operands& in) const {
   const Shape target = in.list(1);
   require(std::ranges::count(target, Dim(-1)) <= 1, "shape {} holds -1 more than once", target);
   Shape output = target;
+  // Copied axes are left out on both sides, so that the remainder is defined even where one of them is empty.
+  Shape source = input.value_or(Shape::unknown(1));
+  Dim given = 1;
   std::optional<std::size_t> remainder;
   for (std::size_t axis = 0; axis < output.size(); ++axis) {
     Dim& dim = output[axis];
     if (dim == -1) {
       remainder = axis;
-      dim = 1;
     } else if (dim == 0 && zero_copies) {
       require(!input || axis < input->size(), "shape {} copies an axis that the input lacks", target);
-      dim = input ? (*input)[axis] : Dim::unknown_size();
-    } else if (!dim.is_size()) {
-      require(!dim.is_static(), "shape {} holds a negative size", target);
-      dim = Dim::unknown_size();
+      dim = input ? std::exchange(source[axis], 1) : Dim::unknown_size();
+    } else {
+      require(dim.is_size() || !dim.is_static(), "shape {} holds a negative size", target);
+      if (!dim.is_size()) dim = Dim::unknown_size();
+      given = given * dim;
     }
   }
-  const Dim count = input ? input->element_count() : Dim::unknown_size();
-  const Dim given = output.element_count();
+  const Dim count = source.element_count();
   const bool all_known = count.is_static() && given.is_static();
-  const bool fits = !all_known || (remainder ? count.divide_exactly(given).has_value() : count == given);
-  if (!fits) fail("cannot reshape {} ({} elements) to {}", in.shape(0), count, target);
+  const bool fits = remainder ? !all_known || count.divide_exactly(given).has_value()
+                              : !input || input->element_count().may_equal(output.element_count());
+  if (!fits) fail("cannot reshape {} to {}: the numbers of elements differ", in.shape(0), target);
   if (remainder) output[*remainder] = given == 0 ? Dim::unknown_size() : count / given;
   return {{in.element(0), output}};
 }

@@ -65,6 +65,7 @@ XmlWriter& XmlWriter::attribute(std::string_view name, std::string_view text) {
   ((buffer_ += ' ') += name) += "=\"";
   append_escaped(buffer_, text);
   buffer_ += '"';
+  if (name == "type" && open_tags_.back() == "layer") ++layer_counts_[std::string(text)];
   return *this;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -57,12 +58,16 @@ class XmlWriter {
   /// Hands the rest to the sink.
   void finish();
 
+  /// How many <layer> elements of each `type` have been written.
+  const std::map<std::string, std::size_t>& layer_counts() const { return layer_counts_; }
+
  private:
   void begin_line();
 
   Sink sink_;
   std::string buffer_;
   std::vector<std::string_view> open_tags_;
+  std::map<std::string, std::size_t> layer_counts_;
   bool in_start_tag_ = false;
 };
 

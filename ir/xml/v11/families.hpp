@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ir/xml/v11/forms.hpp"
+
+namespace onnx2ir::xml {
+
+Family control_family();
+Family convolution_family();
+Family elementwise_family();
+Family movement_family();
+Family recurrent_family();
+Family reduction_family();
+
+}  // namespace onnx2ir::xml

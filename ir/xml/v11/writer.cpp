@@ -1,0 +1,230 @@
+#include <unordered_map>
+
+#include "ir/layers/basic.hpp"
+#include "ir/text.hpp"
+#include "ir/xml/v11/bodies.hpp"
+#include "ir/xml/v11/forms.hpp"
+#include "ir/xml/write.hpp"
+
+namespace onnx2ir::xml {
+namespace {
+
+/// How ports spell an element type: FP32, I64, BOOL.
+std::string precision(ElementType type) {
+  if (type == ElementType::boolean) return "BOOL";
+  std::string name(to_string(type));
+  for (char& letter : name) letter = letter >= 'a' ? static_cast<char>(letter - 'a' + 'A') : letter;
+  if (name.front() == 'F' && bit_width(type) >= 16) name.insert(1, "P");
+  return name;
+}
+
+std::string shape_text(const Shape& shape) {
+  const std::string bracketed = to_string(shape);
+  return bracketed.substr(1, bracketed.size() - 2);
+}
+
+/// Adds to a list of tensor names, in which a comma separates unless a backslash precedes it.
+void append_name(std::string& list, std::string_view name) {
+  if (!list.empty()) list += ',';
+  for (const char letter : name) {
+    if (letter == ',') list += '\\';
+    list += letter;
+  }
+}
+
+struct PortId {
+  std::size_t layer;
+  std::size_t port;
+};
+
+/// Writes the <layers> and <edges> of one graph.
+class GraphWriter {
+ public:
+  GraphWriter(const Graph& graph, XmlWriter& xml, BinLayout& bin, bool is_main)
+      : graph_(graph), xml_(xml), bin_(bin), is_main_(is_main) {}
+
+  BodyIds write() {
+    BodyIds ids;
+    first_output_.reserve(graph_.size());
+    // Readers take the inputs and outputs in the order of the file.
+    xml_.open("layers");
+    for (const Layer* input : graph_.inputs()) {
+      ids.inputs.push_back(next_id_);
+      write_parameter(*input);
+    }
+    for (const Layer& layer : graph_) write_inner(layer);
+    for (const Layer* output : graph_.outputs()) {
+      ids.outputs.push_back(next_id_);
+      write_result(*output);
+    }
+    xml_.close();
+    write_edges();
+    return ids;
+  }
+
+ private:
+  struct Source {
+    PortId id;
+    TensorType type;
+  };
+
+  void write_inner(const Layer& layer) {
+    if (layer.as<Input>() != nullptr || layer.as<Output>() != nullptr) return;
+    if (const auto* constant = layer.as<Constant>()) {
+      first_output_[&layer] = write_constant(constant->value, layer.name(), tensor_names(layer.output())).id;
+    } else {
+      write_operation(layer, v11_form(layer.op(), layer.inputs()));
+    }
+  }
+
+  void write_parameter(const Layer& layer) {
+    const Value value = layer.output();
+    write_operation(
+        layer, {"Parameter", 1, {{"shape", shape_text(value.shape())}, {"element_type", to_string(value.element())}}});
+  }
+
+  void write_result(const Layer& layer) {
+    const std::size_t id = open_layer(layer.name() + "/result", "Result", 1);
+    if (is_main_) {
+      std::string names;
+      append_name(names, layer.name());
+      xml_.attribute("output_names", names);
+    }
+    write_inputs(id, {source_of(layer.input(0))});
+    xml_.close();
+  }
+
+  Source write_constant(const Tensor& tensor, const std::string& name, const std::string& names = {}) {
+    Source source{{open_layer(name, "Const", 1), 0}, tensor.type()};
+    xml_.open("data").attribute("element_type", to_string(tensor.element()));
+    xml_.attribute("shape", attribute_text(tensor.shape()));
+    xml_.attribute("offset", bin_.place(tensor)).attribute("size", tensor.byte_size()).close();
+    xml_.open("output");
+    write_port(0, source.type, names);
+    xml_.close();
+    xml_.close();
+    return source;
+  }
+
+  void write_operation(const Layer& layer, const Form& form) {
+    std::vector<Source> sources;
+    if (form.inputs) {
+      for (const auto& [value, constant] : *form.inputs) {
+        sources.push_back(constant ? write_constant(*constant, {}) : source_of(value));
+      }
+    } else {
+      for (const Value input : layer.inputs()) sources.push_back(source_of(input));
+    }
+    const std::size_t id = open_layer(layer.name(), form.type, form.opset);
+    first_output_[&layer] = {id, sources.size()};
+    if (!form.attributes.empty()) xml_.open("data").attributes(form.attributes).close();
+    write_hints(form.hints);
+    write_inputs(id, sources);
+    xml_.open("output");
+    for (std::size_t index = 0; index < layer.output_count(); ++index) {
+      write_port(sources.size() + index, layer.output(index).type(), tensor_names(layer.output(index)));
+    }
+    xml_.close();
+    write_bodies(original(layer.op()), sources.size());
+    xml_.close();
+  }
+
+  std::size_t open_layer(const std::string& name, std::string_view type, int opset) {
+    const std::size_t id = next_id_++;
+    xml_.open("layer").attribute("id", id);
+    xml_.attribute("name", layer_names_.take(name.empty() ? fmt::format("{}_{}", type, id) : name));
+    xml_.attribute("type", type);
+    xml_.attribute("version", opset == Form::kExtension ? "extension" : "opset" + std::to_string(opset));
+    return id;
+  }
+
+  void write_hints(const std::vector<std::string_view>& hints) {
+    if (hints.empty()) return;
+    xml_.open("rt_info");
+    for (const std::string_view hint : hints)
+      xml_.open("attribute").attribute("name", hint).attribute("version", 0).close();
+    xml_.close();
+  }
+
+  Source source_of(Value value) const {
+    const PortId first = first_output_.at(&value.producer());
+    return {{first.layer, first.port + value.index()}, value.type()};
+  }
+
+  void write_inputs(std::size_t id, const std::vector<Source>& sources) {
+    if (sources.empty()) return;
+    xml_.open("input");
+    for (std::size_t port = 0; port < sources.size(); ++port) {
+      write_port(port, sources[port].type, {});
+      edges_.emplace_back(sources[port].id, PortId{id, port});
+    }
+    xml_.close();
+  }
+
+  void write_port(std::size_t id, const TensorType& type, const std::string& names) {
+    xml_.open("port").attribute("id", id).attribute("precision", precision(type.element));
+    if (!names.empty()) xml_.attribute("names", names);
+    if (type.shape) xml_.dims(*type.shape);
+    xml_.close();
+  }
+
+  /// An output answers to the names that users know it by, and any other value to its name in the source model.
+  std::string tensor_names(Value value) const {
+    std::string names;
+    if (!is_main_) return names;
+    const bool is_input = value.made_by<Input>() != nullptr;
+    if (is_input) append_name(names, value.producer().name());
+    for (const Use& use : value.uses()) {
+      const bool named_already = is_input && use.layer->name() == value.producer().name();
+      if (use.layer->as<Output>() != nullptr && !named_already) append_name(names, use.layer->name());
+    }
+    if (names.empty() && value.constant() == nullptr && !value.name().ends_with('\\')) append_name(names, value.name());
+    return names;
+  }
+
+  void write_edges() {
+    xml_.open("edges");
+    for (const auto& [from, to] : edges_) {
+      xml_.open("edge").attribute("from-layer", from.layer).attribute("from-port", from.port);
+      xml_.attribute("to-layer", to.layer).attribute("to-port", to.port).close();
+    }
+    xml_.close();
+  }
+
+  void write_bodies(const Op& op, std::size_t input_count) {
+    write_v11_bodies(op, input_count, xml_, [this](std::string_view tag, const Graph& body) {
+      xml_.open(tag);
+      BodyIds ids = GraphWriter(body, xml_, bin_, false).write();
+      xml_.close();
+      return ids;
+    });
+  }
+
+  const Graph& graph_;
+  XmlWriter& xml_;
+  BinLayout& bin_;
+  bool is_main_;
+  std::size_t next_id_ = 0;
+  UniqueNames layer_names_;
+  std::unordered_map<const Layer*, PortId> first_output_;
+  std::vector<std::pair<PortId, PortId>> edges_;
+};
+
+void write_metadata(const Graph::Metadata& metadata, XmlWriter& xml) {
+  if (metadata.empty()) return;
+  xml.open("rt_info").open("framework");
+  for (const auto& [key, value] : metadata) xml.open("info").attribute("name", key).attribute("value", value).close();
+  xml.close();
+  xml.close();
+}
+
+}  // namespace
+
+void write_v11(const Graph& graph, XmlWriter& xml, BinLayout& bin) {
+  xml.open("net").attribute("name", graph.name).attribute("version", 11);
+  GraphWriter(graph, xml, bin, true).write();
+  write_metadata(graph.metadata, xml);
+  xml.close();
+}
+
+}  // namespace onnx2ir::xml
