@@ -1,0 +1,90 @@
+#include "mapping/import.hpp"
+
+#include "ir/layers/basic.hpp"
+#include "mapping/scope.hpp"
+#include "mapping/table.hpp"
+
+namespace onnx2ir::mapping {
+namespace {
+
+/// Why a value of this type cannot be an input or output of an IR, or "".
+std::string port_obstacle(const frontend::ValueInfo& port) {
+  if (!port.unsupported.empty()) return port.unsupported;
+  return port.is_sequence ? "a sequence" : "";
+}
+
+void refuse_port(std::string_view side, const frontend::ValueInfo& port, const std::string& what,
+                 Diagnostics& diagnostics) {
+  diagnostics.problems.push_back(
+      {.cause = fmt::format("{} {} is {}, which an IR cannot take or give", side, quote(port.name), what)});
+}
+
+Value add_input(Graph& graph, const frontend::ValueInfo& input, Diagnostics& diagnostics) {
+  std::string obstacle = port_obstacle(input);
+  if (obstacle.empty() && input.type.element == ElementType::undefined) obstacle = "of no declared type";
+  if (obstacle.empty()) return graph.add_input(input.name, input.type);
+  refuse_port("input", input, obstacle, diagnostics);
+  return graph.add_input(input.name, {});
+}
+
+void add_output(Graph& graph, const frontend::ValueInfo& output, Value value, Diagnostics& diagnostics) {
+  const ElementType declared = output.type.element;
+  if (const std::string obstacle = port_obstacle(output); !obstacle.empty()) {
+    refuse_port("output", output, obstacle, diagnostics);
+  } else if (declared != value.element() && declared != ElementType::undefined &&
+             value.element() != ElementType::undefined) {
+    diagnostics.problems.push_back({.cause = fmt::format("output {} is declared as {}, but the model computes {}",
+                                                         quote(output.name), declared, value.element())});
+  }
+  graph.add_output(output.name, value);
+}
+
+}  // namespace
+
+Graph import_model(const frontend::Model& model, Folder* folder, Diagnostics& diagnostics,
+                   const ImportOptions& options) {
+  if (const auto opset = model.opsets.find(""); opset != model.opsets.end() && opset->second > kNewestOpset) {
+    diagnostics.warnings.push_back(
+        {.cause = fmt::format("opset {} is newer than opset {}, whose meaning its operators are given", opset->second,
+                              kNewestOpset),
+         .remedy = "compare the result with ONNX Runtime's, or export with an older opset"});
+  }
+  Graph graph;
+  graph.name = model.graph.name;
+  graph.metadata = model.metadata;
+  Builder builder(graph, folder);
+  Scope scope(builder, model.graph, options, diagnostics);
+  for (const frontend::ValueInfo& input : model.graph.inputs) {
+    scope.bind(input.name, add_input(graph, input, diagnostics));
+  }
+  const Values outputs = scope.map_nodes();
+  for (std::size_t index = 0; index < outputs.size(); ++index) {
+    add_output(graph, model.graph.outputs[index], outputs[index], diagnostics);
+  }
+  return graph;
+}
+
+std::vector<Problem> unconverted_nodes(const Graph& graph) {
+  std::vector<Problem> problems;
+  for_each_layer(graph, [&problems](const Layer& layer) {
+    if (const auto* unconverted = layer.as<Unconverted>()) {
+      problems.insert(problems.end(), unconverted->problems.begin(), unconverted->problems.end());
+    }
+  });
+  return problems;
+}
+
+const std::string& display_name(const frontend::Node& node) {
+  if (!node.name.empty()) return node.name;
+  for (const std::string& output : node.outputs) {
+    if (!output.empty()) return output;
+  }
+  return node.op_type;
+}
+
+Problem problem_with(const frontend::Node& node, std::string cause, std::string remedy) {
+  return {display_name(node), fmt::format("{}-{}", operator_name(node), node.opset), std::move(cause),
+          std::move(remedy)};
+}
+
+}  // namespace onnx2ir::mapping

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "mapping/table.hpp"
+
+namespace onnx2ir::mapping {
+
+// Each file in this folder holds one family of operators, and ends with its rows of the table.
+std::span<const Row> activation_rows();
+std::span<const Row> arithmetic_rows();
+std::span<const Row> constant_rows();
+std::span<const Row> convolution_rows();
+std::span<const Row> matrix_rows();
+std::span<const Row> normalization_rows();
+std::span<const Row> pooling_rows();
+std::span<const Row> recurrent_rows();
+std::span<const Row> reduction_rows();
+std::span<const Row> reshaping_rows();
+std::span<const Row> slicing_rows();
+
+}  // namespace onnx2ir::mapping

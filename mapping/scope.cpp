@@ -1,0 +1,182 @@
+#include "mapping/scope.hpp"
+
+#include <algorithm>
+
+#include "ir/layers/basic.hpp"
+#include "mapping/table.hpp"
+
+namespace onnx2ir::mapping {
+namespace {
+
+/// A large initializer has one layer, so that passes can see who shares it. A small one gets a layer per use,
+/// which goes as soon as it has been folded.
+bool is_large(const Tensor& tensor) { return tensor.size() > 4096; }
+
+bool has_no_type(Value value) { return value && value.element() == ElementType::undefined; }
+
+std::vector<const frontend::Graph*> subgraphs_of(const frontend::Node& node) {
+  std::vector<const frontend::Graph*> graphs;
+  for (const frontend::Attribute& attribute : node.attributes) {
+    if (const auto* graph = std::get_if<std::shared_ptr<const frontend::Graph>>(&attribute.value)) {
+      graphs.push_back(graph->get());
+    }
+  }
+  return graphs;
+}
+
+/// Reports the operators that the table lacks, in a node and in subgraphs that could not be entered.
+void report_unknown_operators(const frontend::Node& node, std::vector<Problem>& problems) {
+  if (find_row(operator_name(node), node.opset) == nullptr) {
+    problems.push_back(problem_with(node, "the operator is not supported",
+                                    "define it as a function with --op-library, or cut it off with --output"));
+  }
+  for (const frontend::Graph* graph : subgraphs_of(node)) {
+    for (const frontend::Node& inner : graph->nodes) report_unknown_operators(inner, problems);
+  }
+}
+
+bool lacks_output(const frontend::Node& node, const Values& outputs, std::size_t index) {
+  return !node.outputs[index].empty() && !outputs[index];
+}
+
+}  // namespace
+
+Scope::Scope(Builder& builder, const frontend::Graph& source, const ImportOptions& options, Diagnostics& diagnostics)
+    : builder_(builder), source_(source), options_(options), diagnostics_(diagnostics) {
+  bindings_.reserve(source.initializers.size() + source.nodes.size());
+  for (const frontend::Initializer& initializer : source.initializers) bindings_[initializer.name] = {{}, &initializer};
+}
+
+Scope Scope::nested(Builder& builder, const frontend::Graph& source) const {
+  Scope inner(builder, source, options_, diagnostics_);
+  inner.is_main_ = false;
+  return inner;
+}
+
+Value Scope::value(std::string_view name) {
+  if (name.empty()) return {};
+  const auto found = bindings_.find(name);
+  if (found == bindings_.end()) fail("tensor {} is not defined", quote(name));
+  Binding& binding = found->second;
+  if (binding.initializer == nullptr) return binding.value;
+  if (const auto* unsupported = std::get_if<frontend::Unsupported>(&binding.initializer->value)) {
+    const Problem problem{
+        .cause = fmt::format("initializer {} is {}, which is not supported", quote(name), unsupported->what)};
+    return builder_.emit(Unconverted{{problem}, Types(1)}, {});
+  }
+  const auto& tensor = std::get<Tensor>(binding.initializer->value);
+  const Value constant = builder_.constant(tensor);
+  if (is_large(tensor)) {
+    constant.producer().set_name(std::string(name));
+    binding = {constant, nullptr};
+  }
+  return constant;
+}
+
+const frontend::ValueInfo* Scope::declared(std::string_view name) {
+  if (declared_.empty()) {
+    for (const frontend::ValueInfo& info : source_.value_info) declared_[info.name] = &info;
+    for (const frontend::ValueInfo& info : source_.outputs) declared_[info.name] = &info;
+  }
+  const auto found = declared_.find(name);
+  return found == declared_.end() ? nullptr : found->second;
+}
+
+void Scope::warn(Problem warning) {
+  const auto is_same = [&warning](const Problem& other) {
+    return other.node == warning.node && other.cause == warning.cause;
+  };
+  // A loop's body may be mapped more than once.
+  if (is_main_ || std::ranges::none_of(diagnostics_.warnings, is_same)) {
+    diagnostics_.warnings.push_back(std::move(warning));
+  }
+}
+
+Values Scope::map_nodes() {
+  for (const frontend::Node& node : source_.nodes) map_node(node);
+  Values outputs;
+  for (const frontend::ValueInfo& output : source_.outputs) outputs.push_back(value(output.name));
+  return outputs;
+}
+
+void Scope::map_node(const frontend::Node& node) {
+  const std::size_t size_before = builder_.graph().size();
+  builder_.set_name(display_name(node));
+  Values inputs;
+  inputs.reserve(node.inputs.size());
+  for (const std::string& name : node.inputs) inputs.push_back(value(name));
+
+  std::vector<Problem> problems;
+  Values outputs = try_mapping(node, inputs, problems);
+  const bool mapped = !outputs.empty();
+  outputs.resize(node.outputs.size());
+  bool complete = true;
+  for (std::size_t index = 0; index < outputs.size(); ++index) {
+    if (!lacks_output(node, outputs, index)) continue;
+    if (mapped) problems.push_back(problem_with(node, fmt::format("output {} is not supported", index)));
+    complete = false;
+  }
+  if (!complete) add_placeholder(node, inputs, std::move(problems), outputs);
+
+  for (std::size_t index = 0; index < outputs.size(); ++index) {
+    const std::string& name = node.outputs[index];
+    if (name.empty()) continue;
+    if (is_main_ && outputs[index].name().empty()) outputs[index].set_name(name);
+    bind(name, outputs[index]);
+  }
+  if (options_.observer) options_.observer(node, inputs, outputs);
+  erase_temporaries(builder_.graph().size() - size_before, outputs);
+}
+
+Values Scope::try_mapping(const frontend::Node& node, const Values& inputs, std::vector<Problem>& problems) {
+  const Row* row = find_row(operator_name(node), node.opset);
+  if (row != nullptr && std::ranges::none_of(inputs, has_no_type)) {
+    try {
+      const OnnxNode view(*this, node, inputs);
+      Values outputs = row->map(builder_, view);
+      view.expect_all_read();
+      return outputs;
+    } catch (const Error& error) {
+      problems.push_back(problem_with(node, error.what(), error.remedy()));
+    }
+  }
+  report_unknown_operators(node, problems);
+  return {};
+}
+
+void Scope::add_placeholder(const frontend::Node& node, Values inputs, std::vector<Problem> problems, Values& outputs) {
+  std::erase(inputs, Value());
+  for (const frontend::Graph* graph : subgraphs_of(node)) {
+    for (const std::string& name : frontend::captured_names(*graph)) inputs.push_back(value(name));
+  }
+  Unconverted placeholder{std::move(problems), {}};
+  for (const std::string& name : node.outputs) placeholder.outputs.push_back(placeholder_type(name));
+  const Values stand_ins = builder_.emit_all(std::move(placeholder), std::move(inputs));
+  for (std::size_t index = 0; index < outputs.size(); ++index) {
+    if (lacks_output(node, outputs, index)) outputs[index] = stand_ins[index];
+  }
+}
+
+TensorType Scope::placeholder_type(std::string_view name) {
+  const frontend::ValueInfo* info = declared(name);
+  if (info == nullptr || info->is_sequence || !info->type.shape) return {};
+  // Declared sizes may be stale, and shape arithmetic would fold them into the result.
+  return {info->type.element, Shape::unknown(info->type.shape->size())};
+}
+
+void Scope::erase_temporaries(std::size_t count, const Values& outputs) {
+  Graph& graph = builder_.graph();
+  std::vector<const Layer*> kept;
+  for (const Value output : outputs) {
+    if (output) kept.push_back(&output.producer());
+  }
+  std::ranges::sort(kept);
+  for (auto position = graph.end(); count > 0; --count) {
+    Layer& layer = *--position;
+    const auto* constant = layer.as<Constant>();
+    if (layer.is_live() || (constant != nullptr && is_large(constant->value))) continue;
+    if (!std::ranges::binary_search(kept, &layer)) position = graph.erase(layer);
+  }
+}
+
+}  // namespace onnx2ir::mapping

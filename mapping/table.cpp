@@ -1,0 +1,53 @@
+#include "mapping/table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "mapping/ops/families.hpp"
+
+namespace onnx2ir::mapping {
+namespace {
+
+// clang-format off
+constexpr std::array kFamilies{
+    activation_rows,
+    arithmetic_rows,
+    constant_rows,
+    convolution_rows,
+    matrix_rows,
+    normalization_rows,
+    pooling_rows,
+    recurrent_rows,
+    reduction_rows,
+    reshaping_rows,
+    slicing_rows,
+};
+// clang-format on
+
+std::vector<Row> sorted_rows() {
+  std::vector<Row> rows;
+  for (const auto family : kFamilies) rows.insert(rows.end(), family().begin(), family().end());
+  std::ranges::sort(rows, {}, [](const Row& row) { return std::tie(row.op, row.opsets.first); });
+  return rows;
+}
+
+}  // namespace
+
+const std::vector<Row>& table() {
+  static const std::vector<Row> rows = sorted_rows();
+  return rows;
+}
+
+const Row* find_row(std::string_view op, std::int64_t opset) {
+  for (const Row& row : std::ranges::equal_range(table(), op, {}, &Row::op)) {
+    if (opset >= row.opsets.first && opset <= row.opsets.last) return &row;
+  }
+  return nullptr;
+}
+
+std::string operator_name(const frontend::Node& node) {
+  return node.domain.empty() ? node.op_type : node.domain + '.' + node.op_type;
+}
+
+}  // namespace onnx2ir::mapping
