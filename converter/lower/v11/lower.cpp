@@ -1,0 +1,59 @@
+#include "converter/lower/lower.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "converter/lower/tensor_iterator.hpp"
+#include "converter/lower/v11/rewrites.hpp"
+#include "converter/passes/constant_folder.hpp"
+#include "converter/passes/rewrite.hpp"
+#include "ir/layers/basic.hpp"
+#include "ir/xml/v11/forms.hpp"
+
+namespace onnx2ir {
+namespace {
+
+std::vector<Rewrite> rewrites_for(const LowerOptions& options) {
+  // clang-format off
+  return {
+      v11::separate_bias,
+      v11::expand_scale_shift,
+      v11::add_group_axis,
+      v11::align_slopes,
+      options.tensor_iterator ? sequence_as_tensor_iterator : v11::add_sequence_lengths,
+      v11::drop_empty_axes,
+      v11::pad_instead_of_rounding,
+      v11::add_pooling_indices,
+  };
+  // clang-format on
+}
+
+bool has_unknown_rank(Value value) { return !value.type().shape && value.element() != ElementType::undefined; }
+
+void check_writable(const Layer& layer, Diagnostics& diagnostics) {
+  if (layer.as<Constant>() != nullptr || layer.as<Output>() != nullptr || layer.as<Unconverted>() != nullptr) return;
+  const auto refuse = [&](std::string cause, std::string remedy) {
+    diagnostics.problems.push_back(
+        {layer.name(), std::string(xml::original(layer.op()).name()), std::move(cause), std::move(remedy)});
+  };
+  if (std::ranges::any_of(layer.outputs(), has_unknown_rank) &&
+      std::ranges::none_of(layer.inputs(), has_unknown_rank)) {
+    refuse("its rank is known only at run time, which OpenVINO cannot load", "fix the input shapes with --input");
+  } else if (layer.as<Input>() == nullptr) {
+    try {
+      xml::v11_form(layer.op(), layer.inputs());
+    } catch (const Error& error) {
+      refuse(error.what(), error.remedy());
+    }
+  }
+}
+
+}  // namespace
+
+void lower_to_v11(Graph& graph, const LowerOptions& options, Diagnostics& diagnostics) {
+  ConstantFolder folder(ConstantFolder::Policy::small);
+  rewrite_graph(graph, folder, rewrites_for(options));
+  for_each_layer(graph, [&diagnostics](const Layer& layer) { check_writable(layer, diagnostics); });
+}
+
+}  // namespace onnx2ir

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "ir/builder.hpp"
+
+/// The rewrites that `lower_to_v11` applies. Each is a Rewrite.
+namespace onnx2ir::v11 {
+
+// arrange.cpp: layers that v11 spells with several operations, or with other operands
+Values separate_bias(Builder& b, const Layer& layer);
+Values expand_scale_shift(Builder& b, const Layer& layer);
+Values add_group_axis(Builder& b, const Layer& layer);
+Values align_slopes(Builder& b, const Layer& layer);
+Values add_sequence_lengths(Builder& b, const Layer& layer);
+Values drop_empty_axes(Builder& b, const Layer& layer);
+
+// pooling.cpp
+Values pad_instead_of_rounding(Builder& b, const Layer& layer);
+Values add_pooling_indices(Builder& b, const Layer& layer);
+
+/// The layer once more, on inputs that are arranged for its v11 operation.
+Values rearranged(Builder& b, const Layer& layer, Values inputs);
+
+}  // namespace onnx2ir::v11

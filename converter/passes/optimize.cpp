@@ -1,0 +1,99 @@
+#include "converter/passes/optimize.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "converter/passes/rewrites.hpp"
+#include "ir/text.hpp"
+
+namespace onnx2ir {
+namespace {
+
+using enum Pass::Stage;
+
+constexpr std::string_view kFoldConstants = "fold-constants";
+
+/// One round does nearly everything, since a rewrite's results are looked at again at once. Later rounds only pick up
+/// what became possible when a value lost its second reader.
+constexpr int kMostRounds = 8;
+
+std::size_t remove_dead_layers(Graph& graph) { return graph.erase_dead_layers(); }
+
+// On each layer the rewrites are tried in this order.
+constexpr std::array kPasses{
+    Pass{"remove-dead", "Removes layers that no output needs", tidy, nullptr, remove_dead_layers},
+    Pass{"remove-duplicates", "Computes equal results once", tidy, nullptr, passes::remove_duplicates},
+    Pass{"remove-no-ops", "Removes layers that change nothing", tidy, passes::remove_no_op},
+    Pass{kFoldConstants, "Computes layers on constants, unless that enlarges the file", fuse, passes::fold_constants},
+    Pass{"fold-shapes", "Replaces computed shapes by constants with 0 and -1", tidy, passes::fold_shape},
+    Pass{"merge-reshapes", "Turns a chain of reshapes into one", tidy, passes::merge_reshapes},
+    Pass{"merge-permutes", "Turns a chain of Permutes into one", tidy, passes::merge_permutes},
+    Pass{"merge-casts", "Skips a Cast that loses nothing before another", tidy, passes::merge_casts},
+    Pass{"fuse-transpose", "Moves a transposition into its MatMul", tidy, passes::fuse_transpose},
+    Pass{"fuse-bias", "Moves a constant Add into the layer before it", fuse, passes::fuse_bias},
+    Pass{"fuse-scale-shift", "Moves a ScaleShift or Mul into the weights before it", fuse, passes::fuse_scale_after},
+    Pass{"merge-scale-shifts", "Turns per-channel arithmetic into one ScaleShift", fuse, passes::merge_scale_shifts},
+    Pass{"fuse-input-scale", "Moves a ScaleShift or Mul into the weights after it", fuse, passes::fuse_scale_before},
+    Pass{"fuse-pad", "Moves a Pad with zeros into its Convolution", fuse, passes::fuse_pad},
+};
+
+std::vector<const Pass*> enabled_passes(const std::vector<std::string>& disabled) {
+  std::vector<const Pass*> passes;
+  passes.reserve(kPasses.size());
+  for (const Pass& pass : kPasses) passes.push_back(&pass);
+  for (const std::string& name : disabled) {
+    require(name == "all" || std::ranges::count(kPasses, name, &Pass::name) > 0, "there is no pass {}", quote(name));
+    std::erase_if(passes, [&name](const Pass* pass) { return name == "all" || pass->name == name; });
+  }
+  return passes;
+}
+
+ConstantFolder::Policy folding_policy(const std::vector<const Pass*>& passes) {
+  const bool folds = std::ranges::count(passes, kFoldConstants, &Pass::name) > 0;
+  return folds ? ConstantFolder::Policy::small : ConstantFolder::Policy::annotate;
+}
+
+}  // namespace
+
+std::span<const Pass> all_passes() { return kPasses; }
+
+Optimizer::Optimizer(const std::vector<std::string>& disabled)
+    : passes_(enabled_passes(disabled)), times_(passes_.size()), folder_(folding_policy(passes_)) {}
+
+void Optimizer::run(Graph& graph) {
+  for (const Pass::Stage stage : {tidy, fuse}) {
+    for (int round = 0; round < kMostRounds && run_round(graph, stage); ++round) {
+    }
+  }
+}
+
+/// Returns whether a rewrite fired.
+bool Optimizer::run_round(Graph& graph, Pass::Stage stage) {
+  std::vector<Rewrite> rewrites;
+  std::vector<std::size_t*> tallies;
+  for (std::size_t index = 0; index < passes_.size(); ++index) {
+    const Pass& pass = *passes_[index];
+    if (pass.stage > stage) continue;
+    if (pass.walk != nullptr) {
+      times_[index] += pass.walk(graph);
+    } else {
+      rewrites.push_back(pass.rewrite);
+      tallies.push_back(&times_[index]);
+    }
+  }
+  const std::vector<std::size_t> fired = rewrite_graph(graph, folder_, rewrites);
+  for (std::size_t index = 0; index < fired.size(); ++index) *tallies[index] += fired[index];
+  return std::ranges::any_of(fired, [](std::size_t times) { return times > 0; });
+}
+
+std::vector<Optimizer::Count> Optimizer::counts() const {
+  std::vector<Count> counts;
+  for (std::size_t index = 0; index < passes_.size(); ++index) {
+    const std::string_view name = passes_[index]->name;
+    const std::size_t times = times_[index] + (name == kFoldConstants ? folder_.replaced_count() : 0);
+    if (times > 0) counts.push_back({name, times});
+  }
+  return counts;
+}
+
+}  // namespace onnx2ir

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "ir/builder.hpp"
+
+// Questions that many rewrites ask.
+namespace onnx2ir {
+
+bool is_eltwise(const Layer& layer, Eltwise::Operation operation);
+
+/// Whether the value is a small constant whose elements all equal `number`.
+bool is_all(Value value, double number);
+
+/// The elements of a constant.
+std::optional<Ints> constant_ints(Value value);
+
+/// Whether the two provably have the same shape.
+bool same_shape(Value a, Value b);
+
+/// Whether exactly one layer reads the value, in however many of its inputs.
+bool has_one_reader(Value value);
+
+}  // namespace onnx2ir

@@ -1,0 +1,101 @@
+#include <algorithm>
+
+#include "converter/passes/patterns.hpp"
+#include "converter/passes/rewrites.hpp"
+#include "ir/layers/matrix.hpp"
+#include "ir/layers/reshaping.hpp"
+#include "ir/layers/slicing.hpp"
+
+namespace onnx2ir::passes {
+namespace {
+
+/// One Reshape with a constant target, if `shape` can be put so: 0 for a size that x has there too, and a single -1.
+Values reshape_by_constant(Builder& b, Value x, const std::optional<Shape>& shape) {
+  if (!shape || !x.type().shape) return {};
+  if (*shape == x.shape()) return {x};
+  if (shape->is_static()) return {b.reshape(x, shape->to_ints())};
+  Ints target;
+  for (const Dim& dim : *shape) {
+    if (dim == 0) return {};
+    const bool is_copied = target.size() < x.rank() && x.shape()[target.size()] == dim;
+    const std::int64_t placeholder = is_copied ? 0 : -1;
+    target.push_back(dim.is_static() ? dim.value() : placeholder);
+  }
+  if (std::ranges::count(target, -1) > 1) return {};
+  return {b.emit(Reshape{true}, {x, b.list(target)})};
+}
+
+/// Whether only axes of size 1 change places, which leaves the elements in their order.
+bool only_moves_unit_axes(const Permute& permute, const Shape& input) {
+  Ints moved = permute.order;
+  std::erase_if(moved, [&input](std::int64_t axis) { return input.begin()[axis] == 1; });
+  return std::ranges::is_sorted(moved);
+}
+
+bool swaps_last_two_axes(Value value) {
+  const auto* permute = value.made_by<Permute>();
+  if (permute == nullptr || value.rank() < 2) return false;
+  Ints swapped = index_range(0, value.rank());
+  std::swap(swapped[value.rank() - 2], swapped.back());
+  return permute->order == swapped;
+}
+
+/// A part of one repeated number is that number, repeated less.
+Values shrink_fill(Builder& b, const Layer& slice) {
+  const Value whole = slice.input(0);
+  if (whole.made_by<Broadcast>() == nullptr || !slice.output().type().is_static()) return {};
+  const Value number = whole.producer().input(0);
+  if (number.shape().element_count() != 1) return {};
+  return {b.broadcast(b.reshape(number, Ints{}), b.shape_of(slice.output()))};
+}
+
+}  // namespace
+
+Values fold_shape(Builder& b, const Layer& layer) {
+  if (layer.as<Slice>() != nullptr) return shrink_fill(b, layer);
+  if (layer.as<Reshape>() == nullptr || layer.input(1).constant() != nullptr) return {};
+  return reshape_by_constant(b, layer.input(0), layer.output().type().shape);
+}
+
+Values merge_reshapes(Builder& b, const Layer& layer) {
+  if (!only_reshapes(layer.op()) || !only_reshapes(layer.input(0).producer().op())) return {};
+  const Value source = layer.input(0).producer().input(0);
+  Values merged = reshape_by_constant(b, source, layer.output().type().shape);
+  const auto* reshape = layer.as<Reshape>();
+  if (!merged.empty() || reshape == nullptr || reshape->zero_copies) return merged;
+  return {b.reshape(source, layer.input(1))};
+}
+
+Values merge_permutes(Builder& b, const Layer& layer) {
+  const auto* outer = layer.as<Permute>();
+  if (outer == nullptr) return {};
+  const Value x = layer.input(0);
+  if (const auto* inner = x.made_by<Permute>()) {
+    Ints order;
+    for (const std::int64_t axis : outer->order) order.push_back(inner->order.begin()[axis]);
+    const Value source = x.producer().input(0);
+    return {std::ranges::is_sorted(order) ? source : b.permute(source, order)};
+  }
+  // Beside a reshape, it can then merge with that.
+  const auto is_reshape = [](const Use& use) { return only_reshapes(use.layer->op()); };
+  const bool mergeable = only_reshapes(x.producer().op()) && std::ranges::all_of(layer.output().uses(), is_reshape);
+  if (!mergeable || !only_moves_unit_axes(*outer, x.shape())) return {};
+  return reshape_by_constant(b, x, layer.output().type().shape);
+}
+
+Values fuse_transpose(Builder& b, const Layer& layer) {
+  const auto* source = layer.as<MatMul>();
+  if (source == nullptr || (!swaps_last_two_axes(layer.input(0)) && !swaps_last_two_axes(layer.input(1)))) return {};
+  MatMul fused = *source;
+  Values inputs = layer.inputs();
+  const auto absorb = [](Value& input, bool& transposed) {
+    if (!swaps_last_two_axes(input)) return;
+    input = input.producer().input(0);
+    transposed = !transposed;
+  };
+  absorb(inputs[0], fused.transpose_a);
+  absorb(inputs[1], fused.transpose_b);
+  return {b.emit(fused, inputs)};
+}
+
+}  // namespace onnx2ir::passes

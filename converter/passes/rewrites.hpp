@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+
+#include "ir/builder.hpp"
+
+/// The passes that `optimize` runs. Those that take a layer are Rewrites.
+namespace onnx2ir::passes {
+
+// constants.cpp
+Values fold_constants(Builder& b, const Layer& layer);
+
+// no_ops.cpp
+Values remove_no_op(Builder& b, const Layer& layer);
+Values merge_casts(Builder& b, const Layer& layer);
+
+// duplicates.cpp
+std::size_t remove_duplicates(Graph& graph);
+
+// reshapes.cpp
+Values fold_shape(Builder& b, const Layer& layer);
+Values merge_reshapes(Builder& b, const Layer& layer);
+Values merge_permutes(Builder& b, const Layer& layer);
+Values fuse_transpose(Builder& b, const Layer& layer);
+
+// linear.cpp
+Values merge_scale_shifts(Builder& b, const Layer& layer);
+Values fuse_bias(Builder& b, const Layer& layer);
+Values fuse_scale_after(Builder& b, const Layer& layer);
+Values fuse_scale_before(Builder& b, const Layer& layer);
+Values fuse_pad(Builder& b, const Layer& layer);
+
+}  // namespace onnx2ir::passes
