@@ -12,6 +12,8 @@ include(cmake/Dependencies.cmake)
 add_subdirectory(ir)
 add_subdirectory(frontends/onnx)
 add_subdirectory(runtime)
+add_subdirectory(mapping)
+add_subdirectory(converter)
 
 if(ONNX2IR_BUILD_TESTS)
   enable_testing()

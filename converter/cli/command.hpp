@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace onnx2ir::cli {
+
+enum ExitStatus : std::uint8_t { kDone = 0, kFailed = 1, kWrongUsage = 2 };
+
+/// The command line is at fault, not a model.
+class UsageError : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
+struct Option {
+  enum class Kind : std::uint8_t {
+    flag,    ///< Takes no value.
+    single,  ///< The last one given wins.
+    many,    ///< `set` is called for each.
+  };
+
+  /// "-o,--output", or a bare name for a positional argument.
+  std::string names;
+  /// What the help calls the value: "FILE".
+  std::string value_name;
+  std::string help;
+  Kind kind;
+  /// An Error from here is wrong usage.
+  std::function<void(const std::string& value)> set;
+  bool required = false;
+};
+
+/// A command described as plain data, so that only one file has to compile CLI11.
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string examples;
+  std::vector<Option> options;
+  /// Returns the exit status. An Error from here is printed, and means status 1.
+  std::function<int()> run;
+};
+
+/// Parses the arguments and runs the command that they name, or else the first one.
+int run_command_line(const std::vector<Command>& commands, std::vector<std::string> arguments);
+
+}  // namespace onnx2ir::cli

@@ -1,0 +1,11 @@
+#include "converter/cli/commands.hpp"
+
+int main(int argc, char** argv) {
+  using namespace onnx2ir::cli;
+  // clang-format off
+  const std::vector<Command> commands{
+      convert_command(),
+  };
+  // clang-format on
+  return run_command_line(commands, {argv + 1, argv + argc});
+}

@@ -1,0 +1,71 @@
+#include "converter/cli/summary.hpp"
+
+#include <algorithm>
+
+#include "converter/cli/console.hpp"
+#include "ir/text.hpp"
+
+namespace onnx2ir::cli {
+namespace {
+
+constexpr std::size_t kShortList = 12;
+
+std::string joined(std::vector<std::string> items, bool complete) {
+  if (!complete && items.size() > kShortList + 1) {
+    const std::size_t hidden = items.size() - kShortList;
+    items.resize(kShortList);
+    items.push_back(fmt::format("and {} more", hidden));
+  }
+  std::string text;
+  for (const std::string& item : items) text += (text.empty() ? "" : ", ") + item;
+  return text.empty() ? "none" : text;
+}
+
+std::string describe_ports(const std::vector<Layer*>& ports, bool complete) {
+  std::vector<std::string> items;
+  for (const Layer* port : ports) {
+    const Value value = port->output_count() > 0 ? port->output() : port->input(0);
+    items.push_back(fmt::format("{} {}", printable(port->name()), value.type()));
+  }
+  return joined(items, complete);
+}
+
+std::string describe_passes(const std::vector<Optimizer::Count>& counts, bool verbose) {
+  std::vector<std::string> items;
+  std::string details;
+  for (const auto& [name, times] : counts) {
+    items.push_back(fmt::format("{} {}", name, times));
+    details += fmt::format("\n    {:<22}{}", name, std::ranges::find(all_passes(), name, &Pass::name)->description);
+  }
+  return joined(items, true) + (verbose ? details : "");
+}
+
+}  // namespace
+
+std::string describe(const Tally& tally, bool complete) {
+  std::vector<std::pair<std::string, std::size_t>> entries(tally.begin(), tally.end());
+  std::ranges::stable_sort(entries, std::greater{}, [](const auto& entry) { return entry.second; });
+  std::size_t total = 0;
+  std::vector<std::string> items;
+  for (const auto& [name, count] : entries) {
+    total += count;
+    items.push_back(fmt::format("{} {}", printable(name), count));
+  }
+  return total == 0 ? "0" : fmt::format("{} ({})", total, joined(items, complete));
+}
+
+std::string summarize(const Conversion& conversion, const WrittenIr& written, bool verbose) {
+  return fmt::format(
+      "  Inputs     {}\n"
+      "  Outputs    {}\n"
+      "  Operators  {}\n"
+      "  Layers     {}\n"
+      "  Optimised  {}\n"
+      "  Wrote      {} (IR v{}, {}), {} ({})",
+      describe_ports(conversion.graph.inputs(), verbose), describe_ports(conversion.graph.outputs(), verbose),
+      describe(conversion.operators, verbose), describe(written.layers, verbose),
+      describe_passes(conversion.passes, verbose), written.xml.path, conversion.ir_version,
+      human_size(written.xml.size), written.bin.path, human_size(written.bin.size));
+}
+
+}  // namespace onnx2ir::cli
