@@ -1,5 +1,8 @@
 onnx2ir_library(onnx2ir_runtime FOLDERS . kernels support)
 target_link_libraries(onnx2ir_runtime PUBLIC onnx2ir_xml)
+target_include_directories(onnx2ir_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+# The plain name belongs to the self-contained library.
+set_target_properties(onnx2ir_runtime PROPERTIES OUTPUT_NAME onnx2ir_kernels)
 # Folded constants must not depend on whether the processor fuses a multiplication and an addition.
 target_compile_options(onnx2ir_runtime PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 # At -O3, GCC 12 sees an overflow inside fmt 9 that cannot happen.
@@ -12,3 +15,5 @@ set_source_files_properties(
 set_source_files_properties(
   kernels/convolution_kernel.cpp support/gemm.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+
+include(cmake/Library.cmake)

@@ -33,11 +33,14 @@ Tensors compute(const Layer& layer, const Tensors& operands) {
 
 bool needs_kernel(const Layer& layer) { return !is_boundary(layer) && layer.as<Constant>() == nullptr; }
 
-Executor::Executor(const Graph& graph) : graph_(&graph) {
+void require_kernels(const Graph& graph) {
   for_each_layer(graph, [](const Layer& layer) {
     if (needs_kernel(layer)) within_layer(layer, [&] { required_kernel(layer.op().name()); });
   });
+}
 
+Executor::Executor(const Graph& graph) : graph_(&graph) {
+  require_kernels(graph);
   std::unordered_map<Value, std::size_t, Value::Hash> slots;
   for (const Layer* input : graph.inputs()) slots.emplace(input->output(), slots.size());
   for (const Layer& layer : graph) {

@@ -10,14 +10,16 @@ namespace onnx2ir::runtime {
 
 /// False for inputs, outputs and constants.
 bool needs_kernel(const Layer& layer);
+/// Throws, naming the layer, if one has no kernel. Bodies count too.
+void require_kernels(const Graph& graph);
 
 /// Runs a graph, which must outlive it unchanged. Several threads may call `run` at once.
 class Executor {
  public:
-  /// Sees each value as it is computed, apart from those inside bodies.
-  using Observer = std::function<void(Value, const Tensor&)>;
+  /// Sees each value as it is computed, apart from those inside bodies, and may put another in its place.
+  using Observer = std::function<void(Value, Tensor&)>;
 
-  /// Throws if a layer, in a body too, has no kernel.
+  /// Throws if a kernel is missing.
   explicit Executor(const Graph& graph);
 
   /// Inputs and outputs are in the graph's order. Throws if an input is not of its declared type.

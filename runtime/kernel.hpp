@@ -1,23 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 
 #include "ir/op.hpp"
 #include "ir/tensor.hpp"
+#include "runtime/kernel_entry.hpp"
 
 namespace onnx2ir::runtime {
-
-/// The element types that a kernel is written for. Inputs of other types are converted on the way in, and results to
-/// the layer's output types on the way out, which rounds floats and wraps integers round.
-enum class Elements : std::uint8_t {
-  /// f32, f64, i64 and u64. Booleans arrive as i64, but a boolean output is allocated as `bool`.
-  numbers,
-  /// Any type of one byte or more: for kernels that only move data.
-  whole_bytes,
-  /// Everything, as it is.
-  any,
-};
 
 /// One use of a kernel. The layer's shape rule has accepted the inputs, and not all outputs are known to be empty.
 class Call {
@@ -41,12 +30,6 @@ class Call {
   std::span<const Tensor> inputs_;
   const Types& outputs_;
   Elements elements_;
-};
-
-struct Kernel {
-  /// Null in the stub that stands in for a kernel in a cropped library.
-  Tensors (*compute)(const Op&, const Call&) = nullptr;
-  Elements elements = Elements::any;
 };
 
 /// Wraps `Tensors compute(const L&, const Call&)`.
