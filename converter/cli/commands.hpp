@@ -5,5 +5,8 @@
 namespace onnx2ir::cli {
 
 Command convert_command();
+Command run_command();
+Command verify_command();
+Command crop_command();
 
 }  // namespace onnx2ir::cli

@@ -3,6 +3,7 @@
 #include "converter/cli/commands.hpp"
 #include "converter/cli/console.hpp"
 #include "converter/cli/summary.hpp"
+#include "converter/cli/verify_command.hpp"
 #include "converter/convert.hpp"
 
 namespace onnx2ir::cli {
@@ -14,6 +15,7 @@ struct Arguments {
   std::string model;
   std::string output;
   ConvertOptions options;
+  bool verify = false;
   bool quiet = false;
   bool verbose = false;
 };
@@ -25,7 +27,8 @@ std::string xml_path(const Arguments& arguments) {
   return (output / fs::path(arguments.model).stem()) += ".xml";
 }
 
-int convert(const Arguments& arguments) {
+/// Returns the path of the .xml.
+std::string write_files(const Arguments& arguments) {
   try {
     const Conversion conversion = prepare_conversion(arguments.model, arguments.options);
     for (const Problem& warning : conversion.diagnostics.warnings) {
@@ -33,10 +36,17 @@ int convert(const Arguments& arguments) {
     }
     const WrittenIr written = write_conversion(conversion, xml_path(arguments));
     if (!arguments.quiet) print(arguments.model + '\n' + summarize(conversion, written, arguments.verbose));
-    return kDone;
+    return written.xml.path;
   } catch (const Error& error) {
     throw error.within(arguments.model);
   }
+}
+
+int convert(const Arguments& arguments) {
+  const std::string xml = write_files(arguments);
+  if (!arguments.verify) return kDone;
+  const VerifyOptions options{.shapes = arguments.options.inputs, .op_libraries = arguments.options.op_libraries};
+  return report(verify(arguments.model, xml, options), arguments.quiet);
 }
 
 int parse_ir_version(const std::string& text) {
@@ -79,6 +89,8 @@ Command convert_command() {
           {"--op-library", "FILE.onnx", "Take definitions of operators from this file's functions", many,
            [options](Text v) { options->op_libraries.push_back(v); }},
           {"--disable-pass", "NAME", "Switch off a pass: all" + pass_names(), many, disable_pass},
+          {"--verify", "", "Then run the model and the written files, and compare", flag,
+           [given](Text) { given->verify = true; }},
           {"-q,--quiet", "", "Print only warnings and errors", flag, [given](Text) { given->quiet = true; }},
           {"-v,--verbose", "", "Print every list in full", flag, [given](Text) { given->verbose = true; }},
       },

@@ -5,6 +5,9 @@ int main(int argc, char** argv) {
   // clang-format off
   const std::vector<Command> commands{
       convert_command(),
+      run_command(),
+      verify_command(),
+      crop_command(),
   };
   // clang-format on
   return run_command_line(commands, {argv + 1, argv + argc});
