@@ -1,4 +1,4 @@
-onnx2ir_library(onnx2ir_converter FOLDERS . crop verify passes lower lower/classic lower/v11)
+onnx2ir_library(onnx2ir_converter FOLDERS . crop simplify verify passes lower lower/classic lower/v11)
 target_link_libraries(onnx2ir_converter PUBLIC onnx2ir_mapping onnx2ir_runtime)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -7,6 +7,7 @@ namespace onnx2ir::cli {
 Command convert_command();
 Command run_command();
 Command verify_command();
+Command simplify_command();
 Command crop_command();
 
 }  // namespace onnx2ir::cli

@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
       convert_command(),
       run_command(),
       verify_command(),
+      simplify_command(),
       crop_command(),
   };
   // clang-format on

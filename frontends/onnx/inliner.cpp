@@ -257,6 +257,20 @@ class Inliner {
 
 }  // namespace
 
+void add_definitions(std::vector<Function> functions, const std::string& library, Definitions& definitions) {
+  Definitions added;
+  for (Function& function : functions) {
+    const std::pair key(function.domain, function.name);
+    const auto earlier = added.find(key);
+    if (earlier == added.end()) {
+      added.emplace(key, Definition{std::move(function), library});
+    } else if (!std::ranges::equal(earlier->second.function.body.encoded, function.body.encoded)) {
+      fail("the function {} is defined twice", quote(key.second));
+    }
+  }
+  definitions.merge(added);
+}
+
 void inline_calls(Model& model, const Definitions& definitions) {
   if (definitions.empty() || Forecast(definitions).inlined_nodes(model.graph, false, 0) == 0) return;
   Inliner(model, definitions).run();

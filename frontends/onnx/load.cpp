@@ -38,7 +38,7 @@ void check_function(Function& function) {
   }
 }
 
-StoredModel load_as(Role role, Source source) {
+StoredModel load_as(Role role, Source& source) {
   StoredModel stored = read_as(role, source);
   if (role == Role::model) {
     check_and_sort(stored.model.graph);
@@ -48,33 +48,19 @@ StoredModel load_as(Role role, Source source) {
   return stored;
 }
 
-/// Earlier files win; within one file, two definitions would leave the meaning open.
-void define(std::vector<Function> functions, const std::string& library, Definitions& definitions) {
-  Definitions added;
-  for (Function& function : functions) {
-    const std::pair key(function.domain, function.name);
-    const auto earlier = added.find(key);
-    if (earlier == added.end()) {
-      added.emplace(key, Definition{std::move(function), library});
-    } else if (wire::as_text(earlier->second.function.body.encoded) != wire::as_text(function.body.encoded)) {
-      fail("the function {} is defined twice", quote(key.second));
-    }
-  }
-  definitions.merge(added);
-}
-
 }  // namespace
 
-StoredModel load_stored_model(const std::string& path) { return load_as(Role::model, Source(path)); }
+StoredModel load_stored_model(Source& source) { return load_as(Role::model, source); }
 
 Model inline_functions(StoredModel stored, const LoadOptions& options) {
   Model model = std::move(stored.model);
   Definitions definitions;
-  define(std::move(stored.functions), "", definitions);
+  add_definitions(std::move(stored.functions), "", definitions);
   for (const std::string& path : options.op_libraries) {
     try {
-      StoredModel library = load_as(Role::library, Source(path));
-      define(std::move(library.functions), path, definitions);
+      Source source(path);
+      StoredModel library = load_as(Role::library, source);
+      add_definitions(std::move(library.functions), path, definitions);
       model.files.insert(model.files.end(), library.model.files.begin(), library.model.files.end());
     } catch (const Error& error) {
       throw error.within("operator library " + quote(path));
@@ -85,11 +71,13 @@ Model inline_functions(StoredModel stored, const LoadOptions& options) {
 }
 
 Model load_model(const std::string& path, const LoadOptions& options) {
-  return inline_functions(load_stored_model(path), options);
+  Source source(path);
+  return inline_functions(load_stored_model(source), options);
 }
 
 Model load_model(std::shared_ptr<const Storage> bytes, const LoadOptions& options) {
-  return inline_functions(load_as(Role::model, Source(std::move(bytes))), options);
+  Source source(std::move(bytes));
+  return inline_functions(load_stored_model(source), options);
 }
 
 NamedTensor load_tensor(const std::string& path) {

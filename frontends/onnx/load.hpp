@@ -7,6 +7,8 @@
 
 namespace onnx2ir::frontend {
 
+class Source;
+
 struct LoadOptions {
   /// ONNX files whose functions define operators that the model leaves undefined.
   std::vector<std::string> op_libraries;
@@ -19,7 +21,7 @@ Model load_model(const std::string& path, const LoadOptions& options = {});
 Model load_model(std::shared_ptr<const Storage> bytes, const LoadOptions& options = {});
 
 /// The two halves of `load_model`, for those who edit a model and so need it with its functions.
-StoredModel load_stored_model(const std::string& path);
+StoredModel load_stored_model(Source& source);
 Model inline_functions(StoredModel stored, const LoadOptions& options = {});
 
 struct NamedTensor {

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "converter/simplify/draft.hpp"
+
+namespace onnx2ir::editing {
+
+/// Stores equal constants once.
+class ConstantPool {
+ public:
+  explicit ConstantPool(Draft& draft) : draft_(draft) {}
+
+  /// Replaces a stored constant by an equal one that was offered earlier, if there is one.
+  void offer(Term& term);
+
+ private:
+  /// Returns whether `other` took the term's place.
+  bool merge(Term& term, Term& other);
+
+  Draft& draft_;
+  std::unordered_set<const Term*> offered_;
+  /// By a hash of the type and the first bytes. Null once there are two, which then go by all their bytes.
+  std::unordered_map<std::size_t, Term*> by_start_;
+  std::unordered_multimap<std::size_t, Term*> by_contents_;
+};
+
+/// Remembers, during one walk through the draft, what has been computed, so that nothing is computed again.
+class Results {
+ public:
+  explicit Results(Draft& draft) : draft_(draft) {}
+
+  /// Replaces a list of sizes by an earlier one with the same symbols, however each came about, or picks it straight
+  /// out of a shape.
+  bool reuse_sizes(Step& step);
+  /// Replaces the outputs by those of an earlier step that does the same to the same inputs.
+  bool reuse_twin(Step& step);
+
+ private:
+  bool pick_from_shape(Step& step, const Shape& sizes);
+
+  Draft& draft_;
+  std::unordered_map<std::string, Term*> lists_;
+  /// For a symbol's hash, a Shape node's output that holds it.
+  std::unordered_map<std::size_t, Term*> shapes_;
+  std::unordered_map<std::string, Step*> steps_;
+};
+
+}  // namespace onnx2ir::editing

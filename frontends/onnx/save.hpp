@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "frontends/onnx/model.hpp"
+#include "frontends/onnx/source.hpp"
+#include "ir/weight_stream.hpp"
+
+namespace onnx2ir::frontend {
+
+struct SavedFile {
+  std::string path;
+  std::size_t size = 0;
+};
+
+/// Writes a model that was read from `origin` and then edited. Its functions, metadata and all fields that `Model` does
+/// not describe are those of `origin`. Weights are streamed; they go to PATH.data if `origin` has external data or they
+/// would not fit in one file. `path` may be the origin's own. Returns the model file, then the data file if any.
+std::vector<SavedFile> save_model(const Model& model, Source& origin, const std::string& path,
+                                  const Progress& progress = {});
+
+}  // namespace onnx2ir::frontend
