@@ -1,7 +1,10 @@
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(pugixml REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
+if(ONNX2IR_RUNTIME_ONLY)
+  return()
+endif()
+
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 

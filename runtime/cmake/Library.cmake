@@ -32,5 +32,7 @@ add_custom_command(OUTPUT ${mapping}
   VERBATIM)
 add_custom_target(cropper_mapping ALL DEPENDS ${mapping})
 
-add_executable(classify example/classify.cpp)
-target_link_libraries(classify PRIVATE onnx2ir_runtime_library)
+foreach(example classify time_model)
+  add_executable(${example} example/${example}.cpp)
+  target_link_libraries(${example} PRIVATE onnx2ir_runtime_library)
+endforeach()

@@ -1,0 +1,131 @@
+"""`onnx2ir verify` and `convert --verify`."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+import onnx
+import pytest
+from harness import ROOT, convert, model, noise, onnx2ir, save
+
+DIGITS = ROOT / "models/digits.onnx"
+
+
+def verify(folder, *flags, status=0):
+    done = onnx2ir("verify", folder / "model.onnx", folder / "model.xml", *flags, status=status)
+    return done.stdout + done.stderr
+
+
+def two_products(last="Identity", second=None):
+    return model(
+        f"""(float[N, 8] x) => (float[N, 8] y) {{
+            a = MatMul(x, first) early = Tanh(a) product = MatMul(early, second) y = {last}(product) }}""",
+        first=noise(8, 8),
+        second=noise(8, 8, seed=1) if second is None else second,
+    )
+
+
+def replace_weights(folder, old, new):
+    data = (folder / "model.bin").read_bytes()
+    assert old.tobytes() in data
+    (folder / "model.bin").write_bytes(data.replace(old.tobytes(), new.tobytes()))
+
+
+@pytest.mark.parametrize("version", [11, 7])
+def test_passes_a_conversion_and_fails_damage_to_any_weights(tmp_path, version):
+    xml = tmp_path / "digits.xml"
+    assert "Verified   yes" in onnx2ir(DIGITS, "-o", xml, "--ir-version", version, "--verify").stdout
+    intact = xml.with_suffix(".bin").read_bytes()
+    blobs = [blob for blob in ElementTree.parse(xml).iter() if "offset" in blob.attrib and int(blob.get("size")) > 256]
+    assert blobs
+    for blob in blobs:
+        start = int(blob.get("offset")) + 128
+        xml.with_suffix(".bin").write_bytes(intact[:start] + np.ones(16, np.float32).tobytes() + intact[start + 64 :])
+        assert "the models differ" in onnx2ir("verify", DIGITS, xml, status=1).stdout
+
+
+def test_names_the_first_tensor_that_diverges(tmp_path):
+    convert(two_products("Sigmoid"), tmp_path)
+    replace_weights(tmp_path, noise(8, 8, seed=1), noise(8, 8, seed=2))
+    assert "first at tensor 'product'" in verify(tmp_path, status=1)
+
+
+def test_finds_damage_that_the_outputs_hide(tmp_path):
+    convert(two_products("Sign"), tmp_path)
+    replace_weights(tmp_path, noise(8, 8, seed=1), 2 * noise(8, 8, seed=1))
+    report = verify(tmp_path, status=1)
+    assert "y f32[2,8]: largest error 0 " in report
+    assert "first at tensor 'product'" in report
+
+
+def test_tolerance_can_be_chosen(tmp_path):
+    convert(two_products(), tmp_path)
+    save(two_products(second=noise(8, 8, seed=1) * np.float32(1.01)), tmp_path)
+    verify(tmp_path, status=1)
+    verify(tmp_path, "--tolerance", "0.02")
+    verify(tmp_path, "--tolerance", "-1", status=2)
+
+
+def test_fails_another_models_files(tmp_path):
+    convert(model("(float[4] x) => (float[4] y) { y = Relu(x) }"), tmp_path)
+    for text, message in [
+        ("(float[4] x) => (float[4] z) { z = Relu(x) }", "z f32[4]: is missing"),
+        ("(float[4] x) => (float[8] y) { y = Concat<axis = 0>(x, x) }", "is f32[4], but should be f32[8]"),
+        ("(float[4] x) => (double[4] y) { r = Relu(x) y = Cast<to = 11>(r) }", "is f32[4], but should be f64[4]"),
+        ("(float[4] w) => (float[4] y) { y = Relu(w) }", "has an input 'x'"),
+    ]:
+        save(model(text), tmp_path)
+        assert message in verify(tmp_path, status=1)
+
+
+def test_tells_large_integers_apart(tmp_path):
+    text = "(int64[4] x) => (int64[4] y) { y = Add(x, w) }"
+    convert(model(text, w=np.int64(2**60)), tmp_path)
+    save(model(text, w=np.int64(2**60 + 1)), tmp_path)
+    assert "4 of 4 values are wrong" in verify(tmp_path, status=1)
+
+
+@pytest.mark.parametrize("rows", [3, 50])
+def test_token_indices_cover_their_table_and_stay_in_it(tmp_path, rows):
+    table = noise(rows, 4)
+    text = "(int64[20, 30] ids) => (float[600, 4] y) { flat = Reshape(ids, shape) y = Gather(table, flat) }"
+    convert(model(text, table=table, shape=[-1]), tmp_path)
+    verify(tmp_path)
+    replace_weights(tmp_path, table[-1], -table[-1])
+    verify(tmp_path, status=1)
+
+
+def test_avoids_inputs_that_give_nan(tmp_path):
+    convert(model("(float[9] x) => (float[9] y) { y = Log(x) }"), tmp_path)
+    assert "NaN" not in verify(tmp_path)
+    np.save(tmp_path / "x.npy", np.full(9, -1, np.float32))
+    assert "holds NaN on these inputs" in verify(tmp_path, "--input", f"x={tmp_path}/x.npy")
+
+
+def test_inputs_follow_the_seed_and_the_shapes(tmp_path):
+    convert(two_products(), tmp_path)
+    outputs = [verify(tmp_path, "--seed", seed).split("Output")[1] for seed in (1, 1, 2)]
+    assert outputs[0] == outputs[1] != outputs[2]
+    assert "x f32[7,8]" in verify(tmp_path, "--shape", "x[7,8]")
+    convert(two_products(), tmp_path, "--input", "x[5,8]")
+    assert "x f32[5,8]" in verify(tmp_path)
+
+
+def test_asks_for_inputs_that_it_cannot_guess(tmp_path):
+    convert(
+        model("(float[77] x, int64[2] shape) => (float[?, ?] y) { y = Reshape<allowzero = 1>(x, shape) }"), tmp_path
+    )
+    assert "--input NAME=FILE" in verify(tmp_path, status=1)
+    np.save(tmp_path / "shape.npy", [7, 11])
+    assert "y f32[7,11]" in verify(tmp_path, "--input", f"shape={tmp_path}/shape.npy")
+
+
+def test_takes_test_data_as_the_truth(tmp_path):
+    convert(model("(float[4] x) => (float[4] y) { y = Neg(x) }"), tmp_path)
+    for number, output in enumerate([-noise(4), noise(4)]):
+        folder = tmp_path / f"test_data_set_{number}"
+        folder.mkdir()
+        onnx.save_tensor(onnx.numpy_helper.from_array(noise(4)), folder / "input_0.pb")
+        onnx.save_tensor(onnx.numpy_helper.from_array(output), folder / "output_0.pb")
+    verify(tmp_path, "--data", tmp_path / "test_data_set_0")
+    assert "4 of 4 values are wrong" in verify(tmp_path, "--data", tmp_path, status=1)
+    assert "cannot open" in verify(tmp_path, "--data", tmp_path / "absent", status=1)
