@@ -2,6 +2,9 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 
+# The few loops that gain from -O3 ask for it themselves; elsewhere it only slows the build.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -28,6 +31,15 @@ if(ONNX2IR_SANITIZE)
   add_link_options(-fsanitize=${ONNX2IR_SANITIZE})
 endif()
 
+# Parsing these takes half of each file's compile time.
+function(onnx2ir_precompile target)
+  if(CMAKE_BUILD_TYPE STREQUAL "None")
+    return()
+  endif()
+  target_precompile_headers(${target} PRIVATE <algorithm> <array> <cmath> <functional> <map> <numeric> <variant>
+    ${PROJECT_SOURCE_DIR}/ir/builder.hpp ${ARGN})
+endfunction()
+
 # A static library of the .cpp files in the given subfolders of the current one.
 function(onnx2ir_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS")
@@ -35,4 +47,5 @@ function(onnx2ir_library name)
   file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  onnx2ir_precompile(${name})
 endfunction()
