@@ -21,6 +21,7 @@ constexpr std::array kFamilies{
     recurrent_rows,
     reduction_rows,
     reshaping_rows,
+    resize_rows,
     slicing_rows,
 };
 // clang-format on

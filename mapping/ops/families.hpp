@@ -17,6 +17,7 @@ std::span<const Row> pooling_rows();
 std::span<const Row> recurrent_rows();
 std::span<const Row> reduction_rows();
 std::span<const Row> reshaping_rows();
+std::span<const Row> resize_rows();
 std::span<const Row> slicing_rows();
 
 }  // namespace onnx2ir::mapping

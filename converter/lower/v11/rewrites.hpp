@@ -13,6 +13,10 @@ Values align_slopes(Builder& b, const Layer& layer);
 Values add_sequence_lengths(Builder& b, const Layer& layer);
 Values drop_empty_axes(Builder& b, const Layer& layer);
 
+// indexing.cpp
+Values arg_max_as_top_k(Builder& b, const Layer& layer);
+Values resample_as_images(Builder& b, const Layer& layer);
+
 // pooling.cpp
 Values pad_instead_of_rounding(Builder& b, const Layer& layer);
 Values add_pooling_indices(Builder& b, const Layer& layer);

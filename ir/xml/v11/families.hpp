@@ -7,8 +7,10 @@ namespace onnx2ir::xml {
 Family control_family();
 Family convolution_family();
 Family elementwise_family();
+Family indexing_family();
 Family movement_family();
 Family recurrent_family();
 Family reduction_family();
+Family sampling_family();
 
 }  // namespace onnx2ir::xml

@@ -14,9 +14,11 @@ constexpr std::array kFamilies{
     control_family,
     convolution_family,
     elementwise_family,
+    indexing_family,
     movement_family,
     recurrent_family,
     reduction_family,
+    sampling_family,
 };
 // clang-format on
 
