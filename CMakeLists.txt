@@ -6,6 +6,7 @@ option(ONNX2IR_RUNTIME_ONLY "Build the runtime library alone, which needs only f
 option(ONNX2IR_WERROR "Treat compiler warnings as errors" OFF)
 set(ONNX2IR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
+include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 
@@ -18,6 +19,7 @@ endif()
 add_subdirectory(frontends/onnx)
 add_subdirectory(mapping)
 add_subdirectory(converter)
+include(cmake/Install.cmake)
 
 if(ONNX2IR_BUILD_TESTS)
   enable_testing()

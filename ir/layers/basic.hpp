@@ -11,7 +11,12 @@ namespace onnx2ir {
 struct Input {
   static constexpr std::string_view kName = "Input";
   static constexpr bool kOpaque = true;
+  /// By axis, the range that the user has promised for a dynamic size, as IR v11 spells it: "1..10". Else "".
+  std::vector<std::string> bounds;
+  /// What the axes mean, if the user has said so: "[N,C,H,W]".
+  std::string layout;
 
+  auto fields() const { return std::tie(bounds, layout); }
   static Types infer(const Operands& in);
 };
 
@@ -19,7 +24,10 @@ struct Input {
 struct Output {
   static constexpr std::string_view kName = "Output";
   static constexpr bool kOpaque = true;
+  /// As for an Input.
+  std::string layout;
 
+  auto fields() const { return std::tie(layout); }
   static Types infer(const Operands& in);
 };
 
