@@ -42,7 +42,10 @@ void require(bool condition, fmt::format_string<const Args&...> format, const Ar
 template <class T>
 struct FormatAsString : fmt::formatter<fmt::string_view> {
   auto format(const T& value, fmt::format_context& context) const {
-    return fmt::format_to(context.out(), "{}", to_string(value));
+    // Not through format_to, which would compile all of fmt's formatting into every source file.
+    auto out = context.out();
+    for (const char character : to_string(value)) *out++ = character;
+    return out;
   }
 };
 

@@ -1,7 +1,5 @@
 #include "ir/op.hpp"
 
-#include <iterator>
-
 namespace onnx2ir::fields {
 
 void print(std::string& out, std::int64_t value) {
@@ -10,7 +8,7 @@ void print(std::string& out, std::int64_t value) {
 }
 
 // The shortest form that reads back exactly, so equal text means equal numbers.
-void print(std::string& out, double value) { fmt::format_to(std::back_inserter(out), "{} ", value); }
+void print(std::string& out, double value) { out += fmt::format("{} ", value); }
 
 void print(std::string& out, const std::string& value) { out += fmt::format("{}:{} ", value.size(), value); }
 void print(std::string& out, const TensorType& value) { out += to_string(value) + ' '; }
