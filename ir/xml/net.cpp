@@ -119,6 +119,7 @@ class NetParser {
     std::vector<NetLayer> layers;
     for (const pugi::xml_node node : parent.child("layers").children("layer")) {
       NetLayer& layer = layers.emplace_back();
+      layer.place = layers.size() - 1;
       layer.name = node.attribute("name").value();
       layer.type = node.attribute("type").value();
       try {

@@ -49,6 +49,8 @@ struct NetBody;
 /// Its attributes are those of its <data>.
 struct NetLayer : NetAttributes {
   std::int64_t id = 0;
+  /// Its place among the layers as the file lists them.
+  std::size_t place = 0;
   std::string name;
   std::string type;
   /// "opset8", or empty.

@@ -51,12 +51,16 @@ std::int64_t parse_integer(std::string_view text, std::string_view what) {
 }
 
 void NetAttributes::add(std::string key, std::string_view value) {
-  if (const std::string_view content = trimmed(value); !content.empty()) items_.emplace_back(std::move(key), content);
+  items_.emplace_back(std::move(key), trimmed(value));
+}
+
+bool NetAttributes::mentions(std::string_view key) const {
+  return std::ranges::any_of(items_, [key](const auto& entry) { return entry.first == key; });
 }
 
 const std::string* NetAttributes::find(std::string_view key) const {
   const auto item = std::ranges::find_if(items_, [key](const auto& entry) { return entry.first == key; });
-  return item == items_.end() ? nullptr : &item->second;
+  return item == items_.end() || item->second.empty() ? nullptr : &item->second;
 }
 
 const std::string& NetAttributes::text(std::string_view key) const {

@@ -17,6 +17,8 @@ class NetAttributes {
   void add(std::string key, std::string_view value);
 
   bool has(std::string_view key) const { return find(key) != nullptr; }
+  /// True even if it is empty.
+  bool mentions(std::string_view key) const;
 
   const std::string& text(std::string_view key) const;
   std::string text(std::string_view key, std::string_view otherwise) const;

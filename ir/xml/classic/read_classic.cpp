@@ -1,0 +1,135 @@
+#include "ir/xml/classic/read_classic.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "ir/text.hpp"
+#include "ir/xml/classic/layer_reader.hpp"
+
+namespace onnx2ir::xml {
+namespace {
+
+bool is_input(const NetLayer& layer) { return lower_case(layer.type) == "input"; }
+
+std::string tensor_name(const NetLayer& layer, std::size_t port) {
+  return layer.outputs.size() == 1 ? layer.name : fmt::format("{}.{}", layer.name, port);
+}
+
+void check_sizes(const NetLayer& layer) {
+  for (const NetPort& port : layer.outputs) {
+    const Shape& shape = *port.type.shape;
+    if (!shape.is_static() || shape.element_count() == 0) {
+      fail("{}: port {} has shape {}, but the classic IR has positive sizes only", layer.label(), port.id, shape);
+    }
+  }
+}
+
+/// Notes the layers of each unknown type.
+void survey(const std::vector<NetLayer>& layers, std::map<std::string, std::vector<const NetLayer*>>& unknown) {
+  for (const NetLayer& layer : layers) {
+    check_sizes(layer);
+    const bool known =
+        is_input(layer) || lower_case(layer.type) == "const" || classic::find_reading(layer.type) != nullptr;
+    if (!known) unknown[layer.type].push_back(&layer);
+    for (const NetBody& body : layer.bodies) survey(body.layers, unknown);
+  }
+}
+
+/// Reports every unknown type at once.
+void check_layers(const Net& net) {
+  std::map<std::string, std::vector<const NetLayer*>> unknown;
+  survey(net.layers, unknown);
+  std::string list;
+  for (const auto& [type, layers] : unknown) {
+    list += (list.empty() ? "" : ", ") + layers.front()->label();
+    if (layers.size() > 1) list += fmt::format(" and {} more of its type", layers.size() - 1);
+  }
+  require(unknown.empty(), "unsupported {}: {}", unknown.size() == 1 ? "type of layer" : "types of layers", list);
+}
+
+Value add_input(Graph& graph, const NetLayer& layer) {
+  if (layer.outputs.size() != 1 || !layer.inputs.empty()) fail("{}: needs one output and no input", layer.label());
+  TensorType type = layer.output().type;
+  if (type.element == ElementType::undefined) fail("{}: its precision is missing or not supported", layer.label());
+  if (is_float(type.element)) type.element = ElementType::f32;
+  return graph.add_input(layer.name, std::move(type));
+}
+
+Value subtract_means(Builder& b, Value x, const Tensors& means) {
+  require(x.rank() >= 2 && x.dim(1) == std::ssize(means), "<pre-process> has {} for an input of shape {}",
+          counted(means.size(), "channel"), x.shape());
+  Values planes;
+  for (const Tensor& mean : means) {
+    Ints shape = x.shape().part(1, x.rank()).to_ints();
+    std::fill_n(shape.begin(), mean.rank() == 0 ? shape.size() : 1, 1);
+    require(static_cast<std::int64_t>(mean.size()) == element_count(shape), "a mean image does not suit {}", x.shape());
+    planes.push_back(b.cast(b.constant(mean.reshaped(std::move(shape))), ElementType::f32));
+  }
+  return b.sub(b.cast(x, ElementType::f32), b.unsqueeze(b.concat(std::move(planes)), {0}));
+}
+
+/// Means without a name belong to the first image.
+void apply_means(Builder& b, const Net& net, const NetMeans& means, std::vector<Values>& values) {
+  const auto find = [&net](const auto& suits) {
+    return std::ranges::find_if(net.layers,
+                                [&suits](const NetLayer& layer) { return is_input(layer) && suits(layer); });
+  };
+  auto input = find([&means](const NetLayer& layer) {
+    return means.input.empty() ? layer.output().type.shape->size() == 4 : layer.name == means.input;
+  });
+  if (input == net.layers.end() && means.input.empty()) input = find([](const NetLayer&) { return true; });
+  require(input != net.layers.end(), "<pre-process> refers to {}, which is not an input", quote(means.input));
+  Value& value = values[input - net.layers.begin()].front();
+  b.set_name(input->name + "/mean");
+  value = subtract_means(b, value, means.channels);
+}
+
+/// The ports that no edge leaves, in the order of the file; but an input that nothing reads comes last.
+std::vector<NetSource> open_ports(const std::vector<NetLayer>& layers) {
+  std::vector<std::vector<bool>> consumed;
+  for (const NetLayer& layer : layers) {
+    consumed.emplace_back(layer.outputs.size());
+    for (const NetPort& port : layer.inputs) consumed[port.source->layer][port.source->port] = true;
+  }
+  std::vector<NetSource> ports;
+  for (std::size_t place = 0; place < layers.size(); ++place) {
+    for (std::size_t port = 0; port < consumed[place].size(); ++port) {
+      if (!consumed[place][port]) ports.push_back({place, port});
+    }
+  }
+  std::ranges::sort(ports, {}, [&layers](const NetSource& source) {
+    return std::tuple(is_input(layers[source.layer]), layers[source.layer].place, source.port);
+  });
+  return ports;
+}
+
+}  // namespace
+
+Graph read_classic(const Net& net) {
+  check_layers(net);
+  Graph graph;
+  std::vector<Values> values(net.layers.size());
+  for (std::size_t place = 0; place < net.layers.size(); ++place) {
+    if (is_input(net.layers[place])) values[place] = {add_input(graph, net.layers[place])};
+  }
+  Builder b(graph);
+  for (const NetMeans& means : net.means) {
+    if (!means.channels.empty()) apply_means(b, net, means, values);
+  }
+  classic::read_layers(b, net.layers, net.version, std::vector<Values>(net.layers.size()), values);
+
+  for (const auto [place, port] : open_ports(net.layers)) {
+    const Value value = values[place][port];
+    const std::string name = tensor_name(net.layers[place], port);
+    b.set_name(name);
+    graph.add_output(name, b.cast(value, classic::working_type(value.element())));
+  }
+  for (std::size_t place = 0; place < net.layers.size(); ++place) {
+    for (std::size_t port = 0; port < values[place].size(); ++port) {
+      if (values[place][port].name().empty()) values[place][port].set_name(tensor_name(net.layers[place], port));
+    }
+  }
+  return graph;
+}
+
+}  // namespace onnx2ir::xml

@@ -1,0 +1,36 @@
+#include "ir/xml/read.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "ir/mapped_file.hpp"
+#include "ir/xml/classic/read_classic.hpp"
+#include "ir/xml/net.hpp"
+#include "ir/xml/read_opset.hpp"
+
+namespace onnx2ir::xml {
+
+bool is_ir_file(const std::string& path) {
+  const auto file = MappedFile::open(path);
+  // Keeping visible ASCII alone passes over blanks, byte order marks and the zeros of UTF-16.
+  std::string head;
+  for (const std::byte byte : file->bytes().first(std::min<std::size_t>(file->bytes().size(), 4096))) {
+    const auto code = std::to_integer<unsigned char>(byte);
+    const bool is_blank = code == 0 || code == ' ' || code == '\t' || code == '\n' || code == '\r';
+    if (!is_blank && code < 0x80) head += static_cast<char>(code);
+  }
+  constexpr std::array kOpenings{"<?xml", "<!--", "<!DOCTYPE", "<net", "<Net"};
+  return std::ranges::any_of(kOpenings, [&head](const char* opening) { return head.starts_with(opening); });
+}
+
+Graph read_ir(const std::string& xml_path) {
+  const Net net = read_net(xml_path);
+  Graph graph = net.is_classic() ? read_classic(net) : read_opset_net(net);
+  require(!graph.outputs().empty(), "the network has no outputs");
+  graph.name = net.name;
+  graph.metadata = net.metadata;
+  graph.erase_dead_layers();
+  return graph;
+}
+
+}  // namespace onnx2ir::xml
