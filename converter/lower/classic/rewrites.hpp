@@ -1,0 +1,23 @@
+#pragma once
+
+#include "ir/builder.hpp"
+
+/// The rewrites that prepare a graph for translation. Each is a Rewrite, and gives ordinary layers.
+/// Whatever computes new constants is done here, so that `--fp16` can judge them.
+namespace onnx2ir::classic {
+
+/// Classic layers keep their weights inside, so nothing that is constant may stay a layer.
+Values fold_whatever_is_constant(Builder& b, const Layer& layer);
+/// x - c as x + (-c), and x / c as x * (1 / c).
+Values invert_constant_operand(Builder& b, const Layer& layer);
+/// Functions that have no classic layer, by their definitions.
+Values expand_activation(Builder& b, const Layer& layer);
+Values expand_variable_scale_shift(Builder& b, const Layer& layer);
+/// A Loop that always takes the same number of steps.
+Values counted_loop_as_tensor_iterator(Builder& b, const Layer& layer);
+Values resample_by_axis(Builder& b, const Layer& layer);
+
+/// Whether every input and output has a known type and shape, and some elements.
+bool has_static_types(const Layer& layer);
+
+}  // namespace onnx2ir::classic
