@@ -13,8 +13,11 @@ namespace {
 constexpr std::array kFamilies{
     activation_rows,
     arithmetic_rows,
+    bit_cast_rows,
     constant_rows,
     convolution_rows,
+    einsum_rows,
+    indexing_rows,
     matrix_rows,
     normalization_rows,
     pooling_rows,
@@ -22,6 +25,8 @@ constexpr std::array kFamilies{
     reduction_rows,
     reshaping_rows,
     resize_rows,
+    sampling_rows,
+    selection_rows,
     slicing_rows,
 };
 // clang-format on

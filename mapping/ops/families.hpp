@@ -9,8 +9,11 @@ namespace onnx2ir::mapping {
 // Each file in this folder holds one family of operators, and ends with its rows of the table.
 std::span<const Row> activation_rows();
 std::span<const Row> arithmetic_rows();
+std::span<const Row> bit_cast_rows();
 std::span<const Row> constant_rows();
 std::span<const Row> convolution_rows();
+std::span<const Row> einsum_rows();
+std::span<const Row> indexing_rows();
 std::span<const Row> matrix_rows();
 std::span<const Row> normalization_rows();
 std::span<const Row> pooling_rows();
@@ -18,6 +21,8 @@ std::span<const Row> recurrent_rows();
 std::span<const Row> reduction_rows();
 std::span<const Row> reshaping_rows();
 std::span<const Row> resize_rows();
+std::span<const Row> sampling_rows();
+std::span<const Row> selection_rows();
 std::span<const Row> slicing_rows();
 
 }  // namespace onnx2ir::mapping

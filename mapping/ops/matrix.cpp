@@ -1,7 +1,9 @@
 #include <array>
 #include <cmath>
 
+#include "ir/layers/indexing.hpp"
 #include "mapping/ops/families.hpp"
+#include "mapping/ops/positions.hpp"
 
 namespace onnx2ir::mapping {
 namespace {
@@ -30,7 +32,36 @@ Values gemm(Builder& b, const OnnxNode& node) {
   return {sum};
 }
 
+/// Gaussian elimination. Each round takes the row with the largest first element as the pivot, and shrinks the matrix.
+Values determinant(Builder& b, const OnnxNode& node) {
+  constexpr std::int64_t kLargest = 512;
+  const Value x = node.input(0);
+  require(x.rank() >= 2, "needs a matrix, but has shape {}", x.shape());
+  const Dim size = merge(x.dim(-1), x.dim(-2), "size");
+  if (!size.is_static() || size.value() > kLargest) {
+    throw Error(fmt::format("needs a fixed number of rows, at most {}", kLargest), "fix the input shapes with --input");
+  }
+  const Ints batch_axes = index_range(0, x.rank() - 2);
+  Value rows = b.reshape(x, b.concat({b.dim_product(x, batch_axes), b.list({size.value(), size.value()})}));
+  Value product = b.filled(x.element(), 1, b.concat({b.dim(rows, 0), b.list({1, 1})}));
+  for (std::int64_t left = size.value(); left > 0; --left) {
+    const Value best = b.emit(ArgMax{1}, {b.apply(Activation::Function::abs, b.slice(rows, 2, 0, 1))});
+    const Value places = positions_along(b, rows, 1);
+    const Value swapped = b.select(b.equal(places, 0), best, b.select(b.equal(places, best), 0, places));
+    rows = b.emit(GatherElements{1}, {rows, b.broadcast(swapped, b.shape_of(rows))});
+    const Value top = b.slice(rows, 1, 0, 1);
+    const Value pivot = b.slice(top, 2, 0, 1);
+    product = b.mul(product, b.select(b.equal(best, 0), pivot, b.mul(pivot, -1)));
+    if (left == 1) break;
+    const Value below = b.slice(rows, 1, 1, left);
+    const Value factors = b.div(b.slice(below, 2, 0, 1), b.select(b.equal(pivot, 0), 1, pivot));
+    rows = b.slice(b.sub(below, b.mul(factors, top)), 2, 1, left);
+  }
+  return {b.reshape(product, b.dims(x, batch_axes))};
+}
+
 constexpr std::array kRows{
+    Row{"Det", {11}, determinant, "ArgMax, GatherElements, Eltwise"},
     Row{"Gemm", {1}, gemm, "MatMul", "FullyConnected or GEMM"},
     Row{"MatMul", {1}, matmul, "MatMul", "FullyConnected or GEMM"},
 };

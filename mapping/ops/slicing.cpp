@@ -3,8 +3,10 @@
 #include "ir/layers/slicing.hpp"
 
 #include <array>
+#include <optional>
 
 #include "mapping/ops/families.hpp"
+#include "mapping/ops/positions.hpp"
 
 namespace onnx2ir::mapping {
 namespace {
@@ -29,6 +31,7 @@ Values split(Builder& b, const OnnxNode& node) {
   const auto outputs = static_cast<std::int64_t>(count);
   require(count > 0 && node.integer("num_outputs", outputs) == outputs, "num_outputs is not the number of outputs");
   Value sizes = node.list_operand(b, "split", 1, 13);
+  if (node.opset() == 1 && node.optional_input(1)) sizes = b.cast(node.input(1), ElementType::i64);
   if (!sizes || sizes.shape().element_count() == 0) {
     sizes = equal_sizes(b, b.dim(x, static_cast<std::int64_t>(axis)), count);
   }
@@ -64,6 +67,30 @@ Value on_every_axis(Builder& b, Value amounts, Value axes, std::size_t rank) {
   return b.reduce(Reduce::Operation::sum, b.select(is_listed, amounts, 0), {1}, false);
 }
 
+bool is_zero(Value amount) { return amount.constant() != nullptr && amount.constant()->int_at(0) == 0; }
+
+/// Pads an axis with copies of what remains of it after cropping, which are either all alike or mirrored in turn.
+Value pad_periodically(Builder& b, Value x, std::int64_t axis, Value begin, Value end, bool mirrored) {
+  if (is_zero(begin) && is_zero(end)) return x;
+  const Value size = b.dim(x, axis);
+  const Value first = b.max(b.sub(0, begin), 0);
+  const Value kept = b.add(b.sub(size, first), b.min(end, 0));
+  const Value period = b.max(mirrored ? b.mul(b.sub(kept, 1), 2) : kept, 1);
+  const Value places = b.sub(b.iota(b.add(size, b.add(begin, end))), b.max(begin, 0));
+  const Value phase = b.eltwise(Eltwise::Operation::floor_mod, places, period);
+  return b.gather(x, b.add(first, mirrored ? b.min(phase, b.sub(period, phase)) : phase), axis);
+}
+
+/// Whether one reflection is known not to be enough.
+bool exceeds_mirror(Value x, Value amounts) {
+  const Shape known = amounts.facts().contents().value_or(Shape());
+  for (std::size_t axis = 0; axis < known.size(); ++axis) {
+    const Dim room = x.shape()[axis] - known[axis];
+    if (room.is_static() && room.value() <= 0 && known[axis] != 0) return true;
+  }
+  return false;
+}
+
 Values pad(Builder& b, const OnnxNode& node) {
   using enum Pad::Mode;
   const Value x = node.input(0);
@@ -75,14 +102,38 @@ Values pad(Builder& b, const OnnxNode& node) {
   const Value axes = node.optional_input(3);
   const std::int64_t count = axes ? axes.dim(0).value() : static_cast<std::int64_t>(x.rank());
   require(pads.shape().may_equal({2 * count}), "pads has shape {}, but needs {} values", pads.shape(), 2 * count);
-  const Pad layer{node.choice<Pad::Mode>("mode", {{"constant", constant}, {"edge", edge}, {"reflect", reflect}})};
-  return {b.emit(layer, {x, on_every_axis(b, b.slice(pads, 0, 0, count), axes, x.rank()),
-                         on_every_axis(b, b.slice(pads, 0, count, 2 * count), axes, x.rank()), value})};
+  const Value begin = on_every_axis(b, b.slice(pads, 0, 0, count), axes, x.rank());
+  const Value end = on_every_axis(b, b.slice(pads, 0, count, 2 * count), axes, x.rank());
+  const auto mode = node.choice<std::optional<Pad::Mode>>(
+      "mode", {{"constant", constant}, {"edge", edge}, {"reflect", reflect}, {"wrap", std::nullopt}});
+  if (mode && (mode != reflect || (!exceeds_mirror(x, begin) && !exceeds_mirror(x, end)))) {
+    return {b.emit(Pad{*mode}, {x, begin, end, value})};
+  }
+  Value padded = x;
+  for (std::int64_t axis = 0; axis < std::ssize(x.shape()); ++axis) {
+    padded = pad_periodically(b, padded, axis, entry(b, begin, axis), entry(b, end, axis), mode.has_value());
+  }
+  return {padded};
+}
+
+/// An odd element is added or removed at the end.
+Values center_crop_pad(Builder& b, const OnnxNode& node) {
+  const Value x = node.input(0);
+  const Ints axes = normalize_axes(node.attribute("axes", index_range(0, x.rank())), x.rank());
+  const Value sizes = b.cast(node.input(1), ElementType::i64);
+  require(sizes.shape().may_equal({std::ssize(axes)}), "shape {} does not suit {} axes", sizes.shape(), axes.size());
+  const Value growth = on_every_axis(b, b.sub(sizes, b.dims(x, axes)), b.list(axes), x.rank());
+  const Value begin = b.div(growth, 2);
+  return {b.emit(Pad{}, {x, begin, b.sub(growth, begin), b.scalar(x.element(), 0)})};
 }
 
 constexpr std::array kRows{
-    Row{"Concat", {1}, concat, "Concat"},      Row{"Gather", {1}, gather, "Gather"}, Row{"Pad", {1}, pad, "Pad"},
-    Row{"Slice", {1}, slice, "Slice", "Crop"}, Row{"Split", {1}, split, "Split"},
+    Row{"CenterCropPad", {18}, center_crop_pad, "Pad"},
+    Row{"Concat", {1}, concat, "Concat"},
+    Row{"Gather", {1}, gather, "Gather"},
+    Row{"Pad", {1}, pad, "Pad"},
+    Row{"Slice", {1}, slice, "Slice", "Crop"},
+    Row{"Split", {1}, split, "Split"},
 };
 
 }  // namespace

@@ -1,0 +1,15 @@
+#include "runtime/kernel.hpp"
+#include "runtime/support/indexing.hpp"
+
+namespace onnx2ir::runtime {
+namespace {
+
+Tensors compute(const ScatterElements& layer, const Call& call) {
+  return {scattered(call[0], element_places(call[0].shape(), call[1], layer.axis), call[2], layer.combine)};
+}
+
+}  // namespace
+
+extern const Kernel scatter_elements_kernel = kernel_of<ScatterElements, compute>(Elements::numbers);
+
+}  // namespace onnx2ir::runtime
