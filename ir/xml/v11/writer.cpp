@@ -23,13 +23,24 @@ std::string shape_text(const Shape& shape) {
   return bracketed.substr(1, bracketed.size() - 2);
 }
 
-/// Adds to a list of tensor names, in which a comma separates unless a backslash precedes it.
-void append_name(std::string& list, std::string_view name) {
-  if (!list.empty()) list += ',';
+/// In a list of tensor names a comma separates, unless a backslash precedes it.
+std::string listed_name(std::string_view name) {
+  std::string listed;
   for (const char letter : name) {
-    if (letter == ',') list += '\\';
-    list += letter;
+    if (letter == ',') listed += '\\';
+    listed += letter;
   }
+  return listed;
+}
+
+/// The name of an input, of the first output that reads the value, or else of the tensor in the source model.
+std::string_view tensor_name(Value value) {
+  if (value.made_by<Input>() != nullptr) return value.producer().name();
+  for (const Use& use : value.uses()) {
+    if (use.layer->as<Output>() != nullptr) return use.layer->name();
+  }
+  return value.constant() == nullptr && !value.name().ends_with('\\') ? std::string_view(value.name())
+                                                                      : std::string_view();
 }
 
 struct PortId {
@@ -53,10 +64,7 @@ class GraphWriter {
       write_parameter(*input);
     }
     for (const Layer& layer : graph_) write_inner(layer);
-    for (const Layer* output : graph_.outputs()) {
-      ids.outputs.push_back(next_id_);
-      write_result(*output);
-    }
+    for (const Layer* output : graph_.outputs()) ids.outputs.push_back(write_result(*output));
     xml_.close();
     write_edges();
     return ids;
@@ -83,14 +91,30 @@ class GraphWriter {
         layer, {"Parameter", 1, {{"shape", shape_text(value.shape())}, {"element_type", to_string(value.element())}}});
   }
 
-  void write_result(const Layer& layer) {
+  /// Returns the layer's id.
+  std::size_t write_result(const Layer& layer) {
+    Source source = source_of(layer.input(0));
+    if (is_main_ && tensor_name(layer.input(0)) != layer.name()) source = write_copy(source, layer.name());
     const std::size_t id = open_layer(layer.name() + "/result", "Result", 1);
-    if (is_main_) {
-      std::string names;
-      append_name(names, layer.name());
-      xml_.attribute("output_names", names);
-    }
-    write_inputs(id, {source_of(layer.input(0))});
+    if (is_main_) xml_.attribute("output_names", listed_name(layer.name()));
+    write_inputs(id, {source});
+    xml_.close();
+    return id;
+  }
+
+  /// OpenVINO mixes up the names of ports that share a tensor, so an output with another name gets its own.
+  Source write_copy(const Source& source, const std::string& name) {
+    const std::size_t id = open_layer(name, "Convert", 1);
+    xml_.open("data").attribute("destination_type", to_string(source.type.element)).close();
+    write_inputs(id, {source});
+    write_only_output(1, source.type, listed_name(name));
+    xml_.close();
+    return {{id, 1}, source.type};
+  }
+
+  void write_only_output(std::size_t port, const TensorType& type, const std::string& names) {
+    xml_.open("output");
+    write_port(port, type, names);
     xml_.close();
   }
 
@@ -99,9 +123,7 @@ class GraphWriter {
     xml_.open("data").attribute("element_type", to_string(tensor.element()));
     xml_.attribute("shape", attribute_text(tensor.shape()));
     xml_.attribute("offset", bin_.place(tensor)).attribute("size", tensor.byte_size()).close();
-    xml_.open("output");
-    write_port(0, source.type, names);
-    xml_.close();
+    write_only_output(0, source.type, names);
     xml_.close();
     return source;
   }
@@ -168,19 +190,7 @@ class GraphWriter {
     xml_.close();
   }
 
-  /// An output answers to the names that users know it by, and any other value to its name in the source model.
-  std::string tensor_names(Value value) const {
-    std::string names;
-    if (!is_main_) return names;
-    const bool is_input = value.made_by<Input>() != nullptr;
-    if (is_input) append_name(names, value.producer().name());
-    for (const Use& use : value.uses()) {
-      const bool named_already = is_input && use.layer->name() == value.producer().name();
-      if (use.layer->as<Output>() != nullptr && !named_already) append_name(names, use.layer->name());
-    }
-    if (names.empty() && value.constant() == nullptr && !value.name().ends_with('\\')) append_name(names, value.name());
-    return names;
-  }
+  std::string tensor_names(Value value) const { return is_main_ ? listed_name(tensor_name(value)) : std::string(); }
 
   void write_edges() {
     xml_.open("edges");
