@@ -18,20 +18,40 @@ Types current_types(const Layer& layer) {
   return layer.op().infer(Operands(facts));
 }
 
-/// An input that another layer reads stays in the file, so only the others make room for the result.
+bool is_foldable(const Layer& layer) {
+  return !layer.op().is_opaque() && std::ranges::all_of(layer.inputs(), &Value::constant);
+}
+
+std::size_t static_bytes(const TensorType& type) {
+  return type.is_static() ? byte_size(type.element, type.shape->to_ints()) : 0;
+}
+
+/// Whether the constant leaves the file once its readers are folded, without their results outgrowing it together.
+/// Weights that are cut into pieces by several Slices do.
+bool is_used_up(Value constant) {
+  constexpr std::size_t kMostReaders = 64;
+  if (has_one_reader(constant)) return true;
+  if (constant.uses().size() > kMostReaders) return false;
+  std::size_t results = 0;
+  for (const Use& use : constant.uses()) {
+    if (!is_foldable(*use.layer)) return false;
+    for (const Value output : use.layer->outputs()) results += static_bytes(output.type());
+  }
+  return results <= constant.constant()->byte_size();
+}
+
 bool is_within_budget(const Layer& layer, const Types& outputs) {
   std::size_t room = kGrowthBudget;
-  for (const Value input : layer.inputs()) room += has_one_reader(input) ? input.constant()->byte_size() : 0;
+  for (const Value input : layer.inputs()) room += is_used_up(input) ? input.constant()->byte_size() : 0;
   std::size_t needed = 0;
-  for (const TensorType& type : outputs)
-    needed += type.is_static() ? byte_size(type.element, type.shape->to_ints()) : 0;
+  for (const TensorType& type : outputs) needed += static_bytes(type);
   return needed <= room;
 }
 
 }  // namespace
 
 Values fold_constants(Builder& b, const Layer& layer) {
-  if (layer.op().is_opaque() || !std::ranges::all_of(layer.inputs(), &Value::constant)) return {};
+  if (!is_foldable(layer)) return {};
   const Types types = current_types(layer);
   if (!only_reshapes(layer.op()) && !is_within_budget(layer, types)) return {};
   Values constants;
