@@ -1,0 +1,124 @@
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <numeric>
+
+#include "converter/passes/optimize.hpp"
+#include "ir/layers/convolution.hpp"
+
+namespace onnx2ir {
+namespace {
+
+Tensor counting(Ints shape) {
+  std::vector<float> numbers(static_cast<std::size_t>(element_count(shape)));
+  std::iota(numbers.begin(), numbers.end(), 1.0F);
+  return Tensor::of(std::move(shape), numbers);
+}
+
+/// Notes how many of its bytes have been asked for.
+class Watched final : public Storage {
+ public:
+  explicit Watched(const Tensor& source) : Storage(source.byte_size()), source_(source.storage()) {}
+
+  const std::byte* data() const override { return window(0, size())->data(); }
+  std::shared_ptr<const Storage> window(std::size_t offset, std::size_t size) const override {
+    read_ += size;
+    return source_->window(offset, size);
+  }
+  std::size_t read() const { return read_; }
+
+ private:
+  std::shared_ptr<const Storage> source_;
+  mutable std::atomic<std::size_t> read_ = 0;
+};
+
+class FoldingTest : public testing::Test {
+ public:
+  /// Optimises a graph that gives `result`, and returns what it gives then.
+  Value optimized(Value result) {
+    graph.add_output("y", result);
+    optimizer.run(graph);
+    return graph.outputs().back()->input(0);
+  }
+
+  Graph graph;
+  Optimizer optimizer;
+  Builder b{graph, &optimizer.folder()};
+};
+
+TEST_F(FoldingTest, FusingReadsNoWeightsAndAWindowReadsOnlyItsOwn) {
+  const Tensor source = counting({64, 128, 1, 1});
+  const auto watched = std::make_shared<Watched>(source);
+  const Value x = graph.add_input("x", {ElementType::f32, Shape{1, 128, 2, 2}});
+  const Value weights = b.constant({ElementType::f32, source.shape(), watched});
+  const Value product = b.emit(Convolution{Window::plain({1, 1})}, {x, weights});
+  const Value y = optimized(b.emit(ScaleShift{}, {product, b.constant(counting({64})), b.constant(counting({64}))}));
+
+  ASSERT_NE(y.made_by<Convolution>(), nullptr);
+  const Tensor* fused = y.producer().input(1).constant();
+  ASSERT_NE(fused, nullptr);
+  EXPECT_EQ(watched->read(), 0);
+  EXPECT_EQ(fused->window(std::size_t{2} * 128, {2}).to_doubles(), (std::vector<double>{257 * 3, 258 * 3}));
+  EXPECT_EQ(watched->read(), 128 * sizeof(float));
+}
+
+TEST_F(FoldingTest, ADeferredTranspositionHasTheRightElements) {
+  const Value y = optimized(b.permute(b.constant(counting({131, 77})), {1, 0}));
+  ASSERT_NE(y.constant(), nullptr);
+  EXPECT_GT(y.constant()->storage()->pending_steps(), 0);
+  const Tensor part = y.constant()->window(100, {9000});
+  for (std::size_t at = 0; at < part.size(); ++at) {
+    const std::size_t row = (at + 100) / 131;
+    const std::size_t column = (at + 100) % 131;
+    ASSERT_EQ(part.double_at(at), column * 77 + row + 1) << at;
+  }
+}
+
+TEST_F(FoldingTest, ALongChainOnALargeConstantStaysShallow) {
+  Value sum = b.constant(counting({5000}));
+  for (int step = 0; step < 200; ++step) sum = b.add(sum, 1);
+  const Tensor* result = optimized(sum).constant();
+  ASSERT_NE(result, nullptr);
+  EXPECT_LE(result->storage()->pending_steps(), 16);
+  EXPECT_EQ(result->double_at(4999), 5200);
+}
+
+TEST_F(FoldingTest, DoesNotEnlargeTheFile) {
+  EXPECT_EQ(optimized(b.filled(ElementType::f32, 1, b.list({1000, 1000}))).constant(), nullptr);
+  EXPECT_NE(optimized(b.filled(ElementType::f32, 1, b.list({10, 10}))).constant(), nullptr);
+}
+
+TEST_F(FoldingTest, DoesNotStoreSharedWeightsTwice) {
+  const Value table = b.constant(counting({100, 100}));
+  graph.add_output("table", table);
+  EXPECT_EQ(optimized(b.permute(table, {1, 0})).constant(), nullptr);
+}
+
+Values sqrt_as_wrong_type(Builder& b, const Layer& layer) {
+  return layer.as<Activation>() != nullptr ? Values{b.cast(layer.input(0), ElementType::i32)} : Values();
+}
+
+Values sqrt_as_power(Builder& b, const Layer& layer) {
+  b.scalar(ElementType::f32, 7);
+  return layer.as<Activation>() != nullptr ? Values{b.pow(layer.input(0), 0.5)} : Values();
+}
+
+TEST_F(FoldingTest, TheDriverHandsOnNamesAndTidiesUp) {
+  b.set_name("root");
+  const Value root = b.sqrt(graph.add_input("x", {ElementType::f32, Shape{2}}));
+  root.set_name("tensor");
+  graph.add_output("y", root);
+  EXPECT_EQ(rewrite_graph(graph, optimizer.folder(), std::array{&sqrt_as_power}).front(), 1);
+  const Value y = graph.outputs().front()->input(0);
+  EXPECT_EQ(y.name(), "tensor");
+  EXPECT_EQ(y.producer().name(), "root");
+  EXPECT_EQ(graph.size(), 4);
+}
+
+TEST_F(FoldingTest, TheDriverRejectsAReplacementOfAnotherType) {
+  graph.add_output("y", b.sqrt(graph.add_input("x", {ElementType::f32, Shape{2}})));
+  EXPECT_THROW(rewrite_graph(graph, optimizer.folder(), std::array{&sqrt_as_wrong_type}), std::logic_error);
+}
+
+}  // namespace
+}  // namespace onnx2ir
