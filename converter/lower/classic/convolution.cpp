@@ -129,7 +129,7 @@ Values pooling(Translation& t, const Layer& layer, const Pooling& op) {
   Value x = t.reshape(t.floats(layer.input(0)), widened(sizes_of(layer.input(0))));
   bool round_up = op.round_up && op.window.auto_pad == Window::AutoPad::none;
   bool exclude_pad = is_max || op.exclude_pad || !window.has_padding();
-  if (window.dilations != Ints(window.rank(), 1)) {
+  if (window.is_dilated()) {
     if (!is_max) refuse("IR v7 has no average over a dilated window");
     x = undilated(t, x, shape, window);
   }
