@@ -124,7 +124,7 @@ FLOW_CASES = {
         y, unused = If(c) <
             then_branch = a () => (float[?,4] r, float[?,4] u) { p = MatMul(x, matrix) r = Add(p, list) u = Sin(x) },
             else_branch = b () => (float[?,4] r, float[?,4] u) { i = Identity(x) r = Exp(i) u = Cos(e) }>""",
-        {"Shape": 1, "Gather": 1, "Greater": 1, "If": 1, "Gemm": 1, "Exp": 1},
+        {"Shape": 1, "Gather": 1, "Greater": 1, "If": 1, "Gemm": 1, "Exp": 1, "Identity": 1},
     ),
     "state_of_fixed_width": (LOOP % "Concat<axis=0>(m, x)", {"Loop": 1, "Identity": 1, "Mul": 1, "Concat": 1}),
     "state_that_widens": (
