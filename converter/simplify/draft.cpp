@@ -17,7 +17,8 @@ void count_readers_in(Body& body) {
   for (std::size_t index = 0; index < body.outputs.size(); ++index) {
     Term* const output = body.outputs[index] = current(body.outputs[index]);
     ++output->readers;
-    if (output->home == &body) output->note = body.ports[index];
+    const frontend::ValueInfo* port = body.ports[index];
+    if (output->home == &body && port->type.element != ElementType::undefined) output->note = port;
   }
   for (std::size_t index = body.steps.size(); index-- > 0;) {
     Step& step = *body.steps[index];

@@ -86,6 +86,12 @@ std::string key_of(const Step& step) {
   return key;
 }
 
+std::string key_of(const TensorType& type, const Shape& sizes) {
+  std::string key = to_string(type);
+  for (const Dim& size : sizes) append_bytes(key, size.hash());
+  return key;
+}
+
 }  // namespace
 
 void ConstantPool::offer(Term& term) {
@@ -119,15 +125,14 @@ bool Results::reuse_sizes(Step& step) {
   Term* const output = step.output();
   if (step.outputs.size() != 1 || !output->facts.symbolic) return false;
   const Shape& sizes = *output->facts.symbolic;
-  std::string key = to_string(output->facts.type);
-  for (const Dim& size : sizes) append_bytes(key, size.hash());
-  Term*& earlier = lists_[key];
+  Term*& earlier = lists_[key_of(output->facts.type, sizes)];
   if (earlier != output && is_available(earlier, step) && earlier->facts.symbolic == sizes) {
     draft_.replace(*output, *earlier);
     return true;
   }
   earlier = output;
-  if (!step.is({"Shape"})) return pick_from_shape(step, sizes);
+  if (output->facts.type.element != ElementType::i64 || !step.node.domain.empty() || step.is_call) return false;
+  if (!step.is({"Shape"})) return pick_from_shape(step, sizes) || join_sizes(step, sizes);
   for (const Dim& size : sizes) {
     if (Term*& holder = shapes_[size.hash()]; !is_available(holder, step)) holder = output;
   }
@@ -139,10 +144,7 @@ bool Results::pick_from_shape(Step& step, const Shape& sizes) {
     return input == nullptr || input->producer == nullptr || input->producer->is({"Shape"});
   };
   const auto symbol = std::ranges::find_if_not(sizes, &Dim::is_static);
-  if (symbol == sizes.end() || step.output()->facts.type.element != ElementType::i64 || !step.node.domain.empty() ||
-      step.is_call || std::ranges::all_of(step.inputs, is_direct)) {
-    return false;
-  }
+  if (symbol == sizes.end() || std::ranges::all_of(step.inputs, is_direct)) return false;
   const auto holder = shapes_.find(symbol->hash());
   if (holder == shapes_.end() || !is_available(holder->second, step)) return false;
   const Shape& shape = *holder->second->facts.symbolic;
@@ -153,6 +155,28 @@ bool Results::pick_from_shape(Step& step, const Shape& sizes) {
   }
   Term* const indices = draft_.add_constant(Tensor::of(step.output()->shape()->to_ints(), positions), step, "axes");
   draft_.rewrite(step, recast(step.node, "Gather"), {holder->second, indices});
+  return true;
+}
+
+/// PyTorch's exporter, for one, takes five nodes to turn the -1 in a list of sizes into 1.
+bool Results::join_sizes(Step& step, const Shape& sizes) {
+  if (sizes.size() < 2 || step.is({"Concat", "Gather", "Slice"}) || step.node.opset < 4) return false;
+  Terms singles;
+  for (const Dim& size : sizes) {
+    const auto single = lists_.find(key_of({ElementType::i64, Shape{1}}, Shape{size}));
+    if (!size.is_static() && (single == lists_.end() || !is_available(single->second, step))) return false;
+    singles.push_back(size.is_static() ? nullptr : single->second);
+  }
+  Terms pieces;
+  for (std::size_t first = 0, last = 1; first < sizes.size(); first = last++) {
+    while (singles[first] == nullptr && last < sizes.size() && singles[last] == nullptr) ++last;
+    pieces.push_back(singles[first] != nullptr
+                         ? singles[first]
+                         : draft_.add_constant(Tensor::list(sizes.part(first, last).to_ints()), step, "sizes"));
+  }
+  frontend::Node node = recast(step.node, "Concat");
+  set_attribute(node, {"axis", std::int64_t{0}});
+  draft_.rewrite(step, std::move(node), std::move(pieces));
   return true;
 }
 

@@ -33,14 +33,15 @@ class Results {
  public:
   explicit Results(Draft& draft) : draft_(draft) {}
 
-  /// Replaces a list of sizes by an earlier one with the same symbols, however each came about, or picks it straight
-  /// out of a shape.
+  /// Replaces a list of sizes by an earlier one with the same symbols, however each came about, or else by one node
+  /// that picks it out of a shape or joins it from single sizes.
   bool reuse_sizes(Step& step);
   /// Replaces the outputs by those of an earlier step that does the same to the same inputs.
   bool reuse_twin(Step& step);
 
  private:
   bool pick_from_shape(Step& step, const Shape& sizes);
+  bool join_sizes(Step& step, const Shape& sizes);
 
   Draft& draft_;
   std::unordered_map<std::string, Term*> lists_;

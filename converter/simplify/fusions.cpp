@@ -118,7 +118,7 @@ class Translation {
 
   Node convolution(const Convolution& layer) const {
     Node node = linear().node;
-    if (!first_.is({"Pad"})) return node;
+    if (!first_.is({"Pad"}) || layer.window.auto_pad != Window::AutoPad::none) return node;
     Ints pads = layer.window.pads_begin;
     pads.insert(pads.end(), layer.window.pads_end.begin(), layer.window.pads_end.end());
     erase_attribute(node, "auto_pad");

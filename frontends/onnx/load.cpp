@@ -33,6 +33,9 @@ StoredModel read_as(Role role, Source& source) {
 void check_function(Function& function) {
   try {
     check_and_sort(function.body);
+    for (const Attribute& fallback : function.defaults) {
+      if (const Graph* graph = subgraph(fallback)) check_and_sort(const_cast<Graph&>(*graph));
+    }
   } catch (const Error& error) {
     throw error.within("function " + quote(function.name));
   }

@@ -36,7 +36,7 @@ constexpr auto kBinaryMistakes = std::to_array<Mistake>({
     {0, "PK\3\4", "a Keras model (a zip archive)", kTensorFlowExport, "keras_version"},
     {0, "PK\3\4", "a zip archive of NumPy arrays", kPassTheModel, ".npy"},
     {0, "PK\3\4", "a zip archive", kUnpack},
-    {8, "{\"", "a safetensors file, which holds weights but no graph",
+    {8, "{\"", "a safetensors file of weights",
      "export the model that uses them to ONNX, for example with `optimum-cli export onnx`"},
     {0, "\x1F\x8B", "compressed with gzip", kUnpack},
     {0, "BZh", "compressed with bzip2", kUnpack},

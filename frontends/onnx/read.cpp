@@ -111,7 +111,7 @@ class Reader {
     std::vector<std::string> texts;
   };
 
-  Function function(Bytes encoded, const Opsets& model_opsets);
+  Function function(Bytes encoded);
   Graph graph(Bytes encoded);
   void reserve(Graph& graph);
   Node node(Bytes encoded);
@@ -122,8 +122,9 @@ class Reader {
 
   Source& source_;
   TensorReader tensors_;
-  /// Of the model or function being read.
-  Opsets opsets_;
+  Opsets model_opsets_;
+  /// Those of the function being read, which come first.
+  Opsets function_opsets_;
   bool in_function_ = false;
   std::size_t depth_ = 0;
   // Reused, to spare allocations.
@@ -195,8 +196,9 @@ Attribute Reader::attribute(Bytes encoded) {
 }
 
 std::int64_t Reader::opset_of(const std::string& domain) const {
-  const auto found = opsets_.find(domain);
-  if (found != opsets_.end()) {
+  for (const Opsets* opsets : {&function_opsets_, &model_opsets_}) {
+    const auto found = opsets->find(domain);
+    if (found == opsets->end()) continue;
     require(found->second > 0, "the opset {} is not a valid version", found->second);
     return found->second;
   }
@@ -278,7 +280,7 @@ Graph Reader::graph(Bytes encoded) {
   return result;
 }
 
-Function Reader::function(Bytes encoded, const Opsets& model_opsets) {
+Function Reader::function(Bytes encoded) {
   Function result{.body = {.encoded = encoded}};
   std::string_view name;
   std::string_view overload;
@@ -292,8 +294,8 @@ Function Reader::function(Bytes encoded, const Opsets& model_opsets) {
     return field.number != FunctionProto::kOpsetImportFieldNumber;
   });
   result.name = with_overload(name, overload);
-  opsets_ = model_opsets;
-  add_opsets(header.opset_import(), opsets_);
+  function_opsets_.clear();
+  add_opsets(header.opset_import(), function_opsets_);
   in_function_ = true;
   try {
     for (const wire::Field& field : wire::Fields(encoded)) {
@@ -335,9 +337,9 @@ StoredModel Reader::model() {
   model.ir_version = header.ir_version();
   if (model.ir_version > 0 && model.ir_version < kFirstIrVersionWithOpsets) model.opsets[""] = 1;
   add_opsets(header.opset_import(), model.opsets);
-  opsets_ = model.opsets;
+  model_opsets_ = model.opsets;
   if (!graphs.empty()) model.graph = graph(graphs.front());
-  for (const Bytes encoded : functions) stored.functions.push_back(function(encoded, model.opsets));
+  for (const Bytes encoded : functions) stored.functions.push_back(function(encoded));
   model.files = source_.files();
   model.encoded = source_.storage();
   source_.release();

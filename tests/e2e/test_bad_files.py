@@ -116,7 +116,12 @@ def test_a_repeated_initializer_must_have_one_value(tmp_path):
 
 @pytest.mark.parametrize(
     ("indices", "dims", "cause"),
-    [([0, 4], [4], "out of range"), ([1, 1], [4], "twice"), ([0, 1, 2], [4], "do not fit"), ([0, 1], [2**40], "16 GiB")],
+    [
+        ([0, 4], [4], "out of range"),
+        ([1, 1], [4], "twice"),
+        ([0, 1, 2], [4], "do not fit"),
+        ([0, 1], [2**40], "16 GiB"),
+    ],
 )
 def test_a_faulty_sparse_tensor(indices, dims, cause, tmp_path):
     proto = graph("y = Add(x, s)")

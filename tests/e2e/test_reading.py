@@ -36,10 +36,15 @@ def local(body, functions, **weights):
     return model(text, domains=["local"], functions="".join(HEADER + function for function in functions), **weights)
 
 
-@pytest.mark.parametrize("name", "FLOAT DOUBLE FLOAT16 BFLOAT16 BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 INT4 UINT4 FLOAT8E5M2".split())
+@pytest.mark.parametrize(
+    "name",
+    ["FLOAT", "DOUBLE", "FLOAT16", "BFLOAT16", "BOOL", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64", "INT4", "UINT4", "FLOAT8E5M2"],
+)
 def test_values_in_typed_lists(name, tmp_path):
     kind = getattr(TensorProto, name)
-    values = np.resize([0, 1, 7, 3, 0 if name.startswith("U") else -6], 301).astype(helper.tensor_dtype_to_np_dtype(kind))
+    values = np.resize([0, 1, 7, 3, 0 if name.startswith("U") else -6], 301).astype(
+        helper.tensor_dtype_to_np_dtype(kind)
+    )
     proto = model("(float[301] x) => (float[301] y) { f = Cast<to=1>(w) y = Add(x, f) }", opset=21)
     proto.graph.initializer.append(helper.make_tensor("w", kind, [301], values, raw=False))
     assert not proto.graph.initializer[0].raw_data
@@ -49,7 +54,9 @@ def test_values_in_typed_lists(name, tmp_path):
 @pytest.mark.parametrize("indices", [[1, 6], [[0, 1], [1, 2]]])
 @pytest.mark.parametrize("as_attribute", [False, True])
 def test_sparse_tensors(indices, as_attribute, tmp_path):
-    sparse = helper.make_sparse_tensor(numpy_helper.from_array(noise(2), "w"), numpy_helper.from_array(np.array(indices)), [2, 4])
+    sparse = helper.make_sparse_tensor(
+        numpy_helper.from_array(noise(2), "w"), numpy_helper.from_array(np.array(indices)), [2, 4]
+    )
     proto = local("y = Add(x, w)", [])
     if as_attribute:
         proto.graph.node.append(helper.make_node("Constant", [], ["w"], sparse_value=sparse))
@@ -140,7 +147,9 @@ def test_overloads(tmp_path):
 
 
 def test_omitted_and_passed_through_values(tmp_path):
-    functions = ["F (a, low, high) => (unused, b, same, a) { unused = Neg(a) b = Clip(a, low, high) same = Identity(b) }"]
+    functions = [
+        "F (a, low, high) => (unused, b, same, a) { unused = Neg(a) b = Clip(a, low, high) same = Identity(b) }"
+    ]
     proto = local('"", c, d, e = local.F(x, "", top) y = Sum(c, d, e)', functions, top=np.float32(0.1))
     x = noise(2, 4)
     check(proto, tmp_path, feed={"x": x}, want=[2 * np.minimum(x, 0.1) + x])
@@ -162,7 +171,10 @@ def test_names_in_a_function_s_subgraphs_do_not_capture_the_arguments(tmp_path):
 
 @pytest.fixture
 def library(tmp_path):
-    proto = local("y = Identity(x)", ["F (a) => (b) { b = Neg(a) }", "G (a) => (b) { b = Exp(a) }", "Relu (a) => (b) { b = Abs(a) }"])
+    proto = local(
+        "y = Identity(x)",
+        ["F (a) => (b) { b = Neg(a) }", "G (a) => (b) { b = Exp(a) }", "Relu (a) => (b) { b = Abs(a) }"],
+    )
     proto.functions[2].domain = ""
     proto.ClearField("graph")
     onnx.save(proto, tmp_path / "library.onnx")

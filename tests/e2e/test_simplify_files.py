@@ -19,8 +19,14 @@ def dense(batch="n"):
 
 
 def save_with_data(proto, path, location):
-    onnx.save(onnx.ModelProto.FromString(proto.SerializeToString()), path, save_as_external_data=True, location=location,
-              size_threshold=0, convert_attribute=True)
+    onnx.save(
+        onnx.ModelProto.FromString(proto.SerializeToString()),
+        path,
+        save_as_external_data=True,
+        location=location,
+        size_threshold=0,
+        convert_attribute=True,
+    )
     return path
 
 
@@ -42,7 +48,9 @@ def test_prints_counts_and_sizes(tmp_path):
 
 
 def test_annotations_and_unknown_fields_survive(tmp_path):
-    proto = model("(float[n,4] x) => (float[n,4] y) { i = Identity(x) a = Elu<alpha=0.5>(i) y = Add(a, w) }", w=noise(4))
+    proto = model(
+        "(float[n,4] x) => (float[n,4] y) { i = Identity(x) a = Elu<alpha=0.5>(i) y = Add(a, w) }", w=noise(4)
+    )
     helper.set_model_props(proto, {"labels": "cat\n猫"})
     proto.graph.value_info.append(helper.make_tensor_value_info("a", onnx.TensorProto.FLOAT, ["n", 4]))
     graph, elu = proto.graph, proto.graph.node[1]
@@ -85,12 +93,16 @@ def test_strings_and_sparse_initializers_stay_as_they_are(tmp_path):
 def test_an_old_model_loses_its_initializers_among_the_inputs(tmp_path):
     proto = dense()
     proto.ir_version, proto.opset_import[0].version = 3, 8
-    proto.graph.input.extend(helper.make_tensor_value_info(t.name, t.data_type, t.dims) for t in proto.graph.initializer)
+    proto.graph.input.extend(
+        helper.make_tensor_value_info(t.name, t.data_type, t.dims) for t in proto.graph.initializer
+    )
     assert check(proto, tmp_path) == {"Gemm": 1}
 
 
 def test_external_data_stays_external_even_in_functions(tmp_path):
-    functions = '<domain: "local", opset_import: ["" : 17]> Shift (a) => (b) { k = Constant<value_int=0>() b = Add(a, k) }'
+    functions = (
+        '<domain: "local", opset_import: ["" : 17]> Shift (a) => (b) { k = Constant<value_int=0>() b = Add(a, k) }'
+    )
     text = "(float[n,32] x) => (float[n,32] y) { p = MatMul(x, w) y = local.Shift(p) }"
     proto = model(text, domains=["local"], functions=functions, w=noise(32, 32))
     proto.functions[0].node[0].attribute[0].CopyFrom(helper.make_attribute("value", numpy_helper.from_array(noise(32))))
@@ -118,7 +130,9 @@ def test_the_input_s_data_is_never_overwritten(tmp_path):
     assert_computes(tmp_path / "out.onnx", dense())
 
 
-@pytest.mark.parametrize("flags", [("--input", "x[3,32]"), ("--overwrite-input-shape", "x:3,32"), ("--overwrite-input-shape", "3,32")])
+@pytest.mark.parametrize(
+    "flags", [("--input", "x[3,32]"), ("--overwrite-input-shape", "x:3,32"), ("--overwrite-input-shape", "3,32")]
+)
 @pytest.mark.parametrize("batch", ["n", 1])
 def test_input_shapes_reach_the_outputs(flags, batch, tmp_path):
     graph = simplify(dense(batch), tmp_path, *flags).graph
@@ -157,11 +171,15 @@ def test_an_invalid_model_is_refused_as_convert_does(body, tmp_path):
 
 
 def test_verify_reports(tmp_path):
-    assert re.search("Verified +yes", onnx2ir("simplify", save(dense(), tmp_path), tmp_path / "o.onnx", "--verify").stdout)
+    assert re.search(
+        "Verified +yes", onnx2ir("simplify", save(dense(), tmp_path), tmp_path / "o.onnx", "--verify").stdout
+    )
 
 
 def test_a_model_that_cannot_be_verified_is_not_replaced(tmp_path):
-    path = save(model("(float[2] x) => (float[2] y) { i = Identity(x) y = vendor.Warp(i) }", domains=["vendor"]), tmp_path)
+    path = save(
+        model("(float[2] x) => (float[2] y) { i = Identity(x) y = vendor.Warp(i) }", domains=["vendor"]), tmp_path
+    )
     before = path.read_bytes()
     assert "Warp" in onnx2ir("simplify", path, path, "--verify", status=1).stderr
     assert [(file, file.read_bytes()) for file in tmp_path.iterdir()] == [(path, before)]

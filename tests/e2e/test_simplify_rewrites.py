@@ -156,7 +156,9 @@ def test_on_matrices(name, tmp_path):
     assert check(build("(float[n,4] x) => (float[?,?] y)", body), tmp_path) == left
 
 
-@pytest.mark.parametrize(("opset", "axes"), [(11, ("<axes=[3,0]>(x)", "<axes=[1]>(a)")), (13, ("(x, pair)", "(a, at1)"))])
+@pytest.mark.parametrize(
+    ("opset", "axes"), [(11, ("<axes=[3,0]>(x)", "<axes=[1]>(a)")), (13, ("(x, pair)", "(a, at1)"))]
+)
 def test_unsqueezes_merge_over_dynamic_sizes(opset, axes, tmp_path):
     body = f"a = Unsqueeze{axes[0]} y = Unsqueeze{axes[1]}"
     proto = build("(float[n,m,k] x) => (float[1,1,n,m,1,k] y)", body, opset=opset, pair=[3, 0])
