@@ -2,6 +2,7 @@
 
 #include "ir/layers/basic.hpp"
 #include "mapping/scope.hpp"
+#include "mapping/sequence.hpp"
 #include "mapping/table.hpp"
 
 namespace onnx2ir::mapping {
@@ -22,6 +23,10 @@ void refuse_port(std::string_view side, const frontend::ValueInfo& port, const s
 Value add_input(Graph& graph, const frontend::ValueInfo& input, Diagnostics& diagnostics) {
   std::string obstacle = port_obstacle(input);
   if (obstacle.empty() && input.type.element == ElementType::undefined) obstacle = "of no declared type";
+  if (obstacle.empty() && input.is_optional) {
+    diagnostics.warnings.push_back(
+        {.cause = fmt::format("input {} is optional, but the IR will always need it", quote(input.name))});
+  }
   if (obstacle.empty()) return graph.add_input(input.name, input.type);
   refuse_port("input", input, obstacle, diagnostics);
   return graph.add_input(input.name, {});
@@ -29,8 +34,11 @@ Value add_input(Graph& graph, const frontend::ValueInfo& input, Diagnostics& dia
 
 void add_output(Graph& graph, const frontend::ValueInfo& output, Value value, Diagnostics& diagnostics) {
   const ElementType declared = output.type.element;
-  if (const std::string obstacle = port_obstacle(output); !obstacle.empty()) {
+  std::string obstacle = port_obstacle(output);
+  if (!is_tensor(value)) obstacle = is_sequence(value) ? "a sequence" : "an empty optional";
+  if (!obstacle.empty()) {
     refuse_port("output", output, obstacle, diagnostics);
+    if (!is_tensor(value)) value = Builder(graph).emit(Unconverted{{}, Types(1)}, value.producer().inputs());
   } else if (declared != value.element() && declared != ElementType::undefined &&
              value.element() != ElementType::undefined) {
     diagnostics.problems.push_back({.cause = fmt::format("output {} is declared as {}, but the model computes {}",
@@ -53,7 +61,8 @@ Graph import_model(const frontend::Model& model, Folder* folder, Diagnostics& di
   graph.name = model.graph.name;
   graph.metadata = model.metadata;
   Builder builder(graph, folder);
-  Scope scope(builder, model.graph, options, diagnostics);
+  Scope::Shared shared{options, diagnostics};
+  Scope scope(builder, model.graph, shared);
   for (const frontend::ValueInfo& input : model.graph.inputs) {
     scope.bind(input.name, add_input(graph, input, diagnostics));
   }
@@ -61,6 +70,7 @@ Graph import_model(const frontend::Model& model, Folder* folder, Diagnostics& di
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     add_output(graph, model.graph.outputs[index], outputs[index], diagnostics);
   }
+  erase_sequences(graph);
   return graph;
 }
 

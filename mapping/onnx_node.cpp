@@ -73,6 +73,11 @@ Values OnnxNode::import(Builder& into, const frontend::Graph& subgraph, const Va
   return outputs;
 }
 
+bool OnnxNode::decide(Value condition) const {
+  const Tensor* known = condition.constant();
+  return known != nullptr ? known->int_at(0) != 0 : scope_.decide(condition);
+}
+
 void OnnxNode::warn(std::string cause, std::string remedy) const {
   scope_.warn(problem_with(source_, std::move(cause), std::move(remedy)));
 }

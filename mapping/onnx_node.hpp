@@ -98,6 +98,12 @@ class OnnxNode {
   /// `arguments` stand for its inputs and `captured` for its captures. Returns its outputs.
   Values import(Builder& into, const frontend::Graph& subgraph, const Values& arguments, const Values& captured) const;
 
+  // Ranks that depend on the run
+
+  /// For a mapping whose result's rank depends on a boolean scalar: the value to take it for. The node is mapped again
+  /// for the other value if the nodes after it allow both; if they do not, the IR checks the value when it runs.
+  bool decide(Value condition) const;
+
   void warn(std::string cause, std::string remedy = {}) const;
 
   /// Throws if an input or attribute has not been read.

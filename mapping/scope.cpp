@@ -3,10 +3,16 @@
 #include <algorithm>
 
 #include "ir/layers/basic.hpp"
+#include "ir/layers/reshaping.hpp"
+#include "mapping/extension.hpp"
+#include "mapping/sequence.hpp"
 #include "mapping/table.hpp"
 
 namespace onnx2ir::mapping {
 namespace {
+
+/// A body is mapped again for each guess at the shapes of each loop around it, which nesting multiplies.
+constexpr std::size_t kMostVisits = 2000;
 
 /// A large initializer has one layer, so that passes can see who shares it. A small one gets a layer per use,
 /// which goes as soon as it has been folded.
@@ -28,11 +34,33 @@ std::vector<const frontend::Graph*> subgraphs_of(const frontend::Node& node) {
 void report_unknown_operators(const frontend::Node& node, std::vector<Problem>& problems) {
   if (find_row(operator_name(node), node.opset) == nullptr) {
     problems.push_back(problem_with(node, "the operator is not supported",
-                                    "define it as a function with --op-library, or cut it off with --output"));
+                                    "define it as a function with --op-library, write it as an extension layer with "
+                                    "--keep-unknown, or cut it off with --output"));
   }
   for (const frontend::Graph* graph : subgraphs_of(node)) {
     for (const frontend::Node& inner : graph->nodes) report_unknown_operators(inner, problems);
   }
+}
+
+/// With each sequence replaced by what it holds.
+Values tensors_in(const Values& values) {
+  Values tensors;
+  for (const Value value : values) {
+    const Values held = is_tensor(value) ? Values{value} : value.producer().inputs();
+    tensors.insert(tensors.end(), held.begin(), held.end());
+  }
+  return tensors;
+}
+
+/// A Reshape or Broadcast has no rank if its shape operand has no known length. Reshaping that operand to the declared
+/// rank settles it, and fails at run time if the declaration is wrong.
+Value with_declared_rank(Builder& b, Value value, const frontend::ValueInfo* declared) {
+  if (declared == nullptr || !declared->type.shape) return value;
+  const Layer& layer = value.producer();
+  const std::size_t rank = declared->type.shape->size();
+  const bool widens = layer.as<Broadcast>() != nullptr && layer.input(0).type().shape && layer.input(0).rank() < rank;
+  if (!widens && layer.as<Reshape>() == nullptr) return value;
+  return b.emit(layer.op(), {layer.input(0), b.reshape(layer.input(1), Ints{static_cast<std::int64_t>(rank)})});
 }
 
 bool lacks_output(const frontend::Node& node, const Values& outputs, std::size_t index) {
@@ -41,21 +69,24 @@ bool lacks_output(const frontend::Node& node, const Values& outputs, std::size_t
 
 }  // namespace
 
-Scope::Scope(Builder& builder, const frontend::Graph& source, const ImportOptions& options, Diagnostics& diagnostics)
-    : builder_(builder), source_(source), options_(options), diagnostics_(diagnostics) {
+Scope::Scope(Builder& builder, const frontend::Graph& source, Shared& shared)
+    : builder_(builder), source_(source), shared_(shared) {
   bindings_.reserve(source.initializers.size() + source.nodes.size());
   for (const frontend::Initializer& initializer : source.initializers) bindings_[initializer.name] = {{}, &initializer};
 }
 
-Scope Scope::nested(Builder& builder, const frontend::Graph& source) const {
-  Scope inner(builder, source, options_, diagnostics_);
+Scope Scope::nested(Builder& builder, const frontend::Graph& source) {
+  require(++shared_.visits[&source] <= kMostVisits, "its subgraphs are nested too deeply to work out their shapes");
+  Scope inner(builder, source, shared_);
   inner.is_main_ = false;
+  if (&builder.graph() == &builder_.graph()) inner.host_ = this;
   return inner;
 }
 
 Value Scope::value(std::string_view name) {
   if (name.empty()) return {};
   const auto found = bindings_.find(name);
+  if (found == bindings_.end() && fetch_) return fetch_(name);
   if (found == bindings_.end()) fail("tensor {} is not defined", quote(name));
   Binding& binding = found->second;
   if (binding.initializer == nullptr) return binding.value;
@@ -74,6 +105,7 @@ Value Scope::value(std::string_view name) {
 }
 
 const frontend::ValueInfo* Scope::declared(std::string_view name) {
+  if (whole_ != nullptr) return whole_->declared(name);
   if (declared_.empty()) {
     for (const frontend::ValueInfo& info : source_.value_info) declared_[info.name] = &info;
     for (const frontend::ValueInfo& info : source_.outputs) declared_[info.name] = &info;
@@ -87,16 +119,22 @@ void Scope::warn(Problem warning) {
     return other.node == warning.node && other.cause == warning.cause;
   };
   // A loop's body may be mapped more than once.
-  if (is_main_ || std::ranges::none_of(diagnostics_.warnings, is_same)) {
-    diagnostics_.warnings.push_back(std::move(warning));
+  std::vector<Problem>& warnings = shared_.diagnostics.warnings;
+  if (shared_.trials == 0 && (is_main_ || std::ranges::none_of(warnings, is_same))) {
+    warnings.push_back(std::move(warning));
   }
 }
 
 Values Scope::map_nodes() {
-  for (const frontend::Node& node : source_.nodes) map_node(node);
+  while (position_ < source_.nodes.size()) advance();
   Values outputs;
-  for (const frontend::ValueInfo& output : source_.outputs) outputs.push_back(value(output.name));
+  for (const frontend::ValueInfo& output : source_.outputs) outputs.push_back(result(output.name));
   return outputs;
+}
+
+void Scope::define(std::string_view name, Value value) {
+  if (is_main_ && value.name().empty()) value.set_name(std::string(name));
+  bind(name, value);
 }
 
 void Scope::map_node(const frontend::Node& node) {
@@ -121,26 +159,31 @@ void Scope::map_node(const frontend::Node& node) {
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     const std::string& name = node.outputs[index];
     if (name.empty()) continue;
-    if (is_main_ && outputs[index].name().empty()) outputs[index].set_name(name);
-    bind(name, outputs[index]);
+    if (!outputs[index].type().shape) outputs[index] = with_declared_rank(builder_, outputs[index], declared(name));
+    define(name, outputs[index]);
   }
-  if (options_.observer) options_.observer(node, inputs, outputs);
+  if (shared_.options.observer) shared_.options.observer(node, inputs, outputs);
   erase_temporaries(builder_.graph().size() - size_before, outputs);
 }
 
 Values Scope::try_mapping(const frontend::Node& node, const Values& inputs, std::vector<Problem>& problems) {
   const Row* row = find_row(operator_name(node), node.opset);
-  if (row != nullptr && std::ranges::none_of(inputs, has_no_type)) {
+  const bool keeps_unknown = shared_.options.unknown != ImportOptions::Unknown::refuse;
+  if ((row != nullptr || keeps_unknown) && std::ranges::none_of(inputs, has_no_type)) {
     try {
       const OnnxNode view(*this, node, inputs);
+      if (row == nullptr) {
+        return extension(builder_, view, shared_.options.unknown == ImportOptions::Unknown::keep_with_declared_sizes);
+      }
       Values outputs = row->map(builder_, view);
       view.expect_all_read();
       return outputs;
     } catch (const Error& error) {
       problems.push_back(problem_with(node, error.what(), error.remedy()));
+      ++shared_.failures;
     }
   }
-  report_unknown_operators(node, problems);
+  if (!keeps_unknown) report_unknown_operators(node, problems);
   return {};
 }
 
@@ -149,6 +192,7 @@ void Scope::add_placeholder(const frontend::Node& node, Values inputs, std::vect
   for (const frontend::Graph* graph : subgraphs_of(node)) {
     for (const std::string& name : frontend::captured_names(*graph)) inputs.push_back(value(name));
   }
+  inputs = tensors_in(inputs);
   Unconverted placeholder{std::move(problems), {}};
   for (const std::string& name : node.outputs) placeholder.outputs.push_back(placeholder_type(name));
   const Values stand_ins = builder_.emit_all(std::move(placeholder), std::move(inputs));

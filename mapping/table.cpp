@@ -15,6 +15,7 @@ constexpr std::array kFamilies{
     arithmetic_rows,
     bit_cast_rows,
     constant_rows,
+    control_rows,
     convolution_rows,
     einsum_rows,
     indexing_rows,
@@ -27,6 +28,7 @@ constexpr std::array kFamilies{
     resize_rows,
     sampling_rows,
     selection_rows,
+    sequence_rows,
     slicing_rows,
 };
 // clang-format on

@@ -10,6 +10,10 @@ namespace onnx2ir::passes {
 // constants.cpp
 Values fold_constants(Builder& b, const Layer& layer);
 
+// control.cpp
+Values inline_branch(Builder& b, const Layer& layer);
+Values trim_bodies(Builder& b, const Layer& layer);
+
 // no_ops.cpp
 Values remove_no_op(Builder& b, const Layer& layer);
 Values merge_casts(Builder& b, const Layer& layer);

@@ -1,5 +1,7 @@
 #include "ir/layers/control.hpp"
 
+#include <algorithm>
+
 namespace onnx2ir {
 namespace {
 
@@ -13,7 +15,16 @@ const TensorType& output_type(const Graph& body, std::size_t index) {
   return body.outputs()[index]->input(0).type();
 }
 
+/// A value has no type if it comes from a node that could not be converted. That is reported, and nothing more need be.
+bool is_untyped(const TensorType& type) { return type.element == ElementType::undefined; }
+
+TensorType either_typed(const TensorType& a, const TensorType& b) {
+  if (is_untyped(a)) return b;
+  return is_untyped(b) ? a : either(a, b);
+}
+
 void expect_fit(const TensorType& given, const TensorType& expected, std::string_view what) {
+  if (is_untyped(given) || is_untyped(expected)) return;
   const bool shapes_fit = !given.shape || !expected.shape || given.shape->may_equal(*expected.shape);
   require(given.element == expected.element && shapes_fit, "{} is {}, but must be {}", what, given, expected);
 }
@@ -30,11 +41,19 @@ void expect_operands(const Operands& in, std::size_t first, const Graph& body, s
   }
 }
 
+bool is_size_of_operand(const Dim& dim, const Operands& in) {
+  for (std::size_t index = 0; index < in.size(); ++index) {
+    const std::optional<Shape>& shape = in.type(index).shape;
+    if (shape && std::ranges::count(*shape, dim) > 0) return true;
+  }
+  return false;
+}
+
 /// A symbol from inside a loop stands for one step only, so it means nothing outside.
-TensorType seen_from_outside(TensorType type) {
+TensorType seen_from_outside(TensorType type, const Operands& in) {
   if (!type.shape) return type;
   for (Dim& dim : *type.shape) {
-    if (!dim.is_static()) dim = Dim::unknown_size();
+    if (!dim.is_static() && !is_size_of_operand(dim, in)) dim = Dim::unknown_size();
   }
   return type;
 }
@@ -52,7 +71,7 @@ Types If::infer(const Operands& in) const {
   require(then_body->outputs().size() == else_body->outputs().size(), "the branches differ in their number of outputs");
   Types types;
   for (std::size_t index = 0; index < then_body->outputs().size(); ++index) {
-    types.push_back(either(output_type(*then_body, index), output_type(*else_body, index)));
+    types.push_back(either_typed(output_type(*then_body, index), output_type(*else_body, index)));
   }
   return types;
 }
@@ -67,14 +86,14 @@ Types Loop::infer(const Operands& in) const {
   for (std::size_t state = 0; state < state_count; ++state) {
     const TensorType& next = output_type(*body, state + 1);
     expect_fit(next, input_type(*body, state + 1), "a state after one step");
-    types.push_back(either(in.type(state + 2), next));
+    types.push_back(either_typed(in.type(state + 2), next));
   }
   const auto always_true = [](const Facts& facts) { return facts.constant && facts.constant->int_at(0) != 0; };
   const Dim limit = in.list(0).front();
   const bool counted = limit.is_size() && always_true(in[1]) && always_true(body->outputs()[0]->input(0).facts());
   const Dim steps = counted ? limit : Dim::unknown_size();
   for (std::size_t index = state_count + 1; index < body->outputs().size(); ++index) {
-    TensorType& scan = types.emplace_back(seen_from_outside(output_type(*body, index)));
+    TensorType& scan = types.emplace_back(seen_from_outside(output_type(*body, index), in));
     if (scan.shape) scan.shape->insert(scan.shape->begin(), steps);
   }
   return types;

@@ -11,6 +11,7 @@ std::span<const Row> activation_rows();
 std::span<const Row> arithmetic_rows();
 std::span<const Row> bit_cast_rows();
 std::span<const Row> constant_rows();
+std::span<const Row> control_rows();
 std::span<const Row> convolution_rows();
 std::span<const Row> einsum_rows();
 std::span<const Row> indexing_rows();
@@ -23,6 +24,7 @@ std::span<const Row> reshaping_rows();
 std::span<const Row> resize_rows();
 std::span<const Row> sampling_rows();
 std::span<const Row> selection_rows();
+std::span<const Row> sequence_rows();
 std::span<const Row> slicing_rows();
 
 }  // namespace onnx2ir::mapping

@@ -37,12 +37,10 @@ Values squeeze(Builder& b, const OnnxNode& node) {
   const Value x = node.input(0);
   const Value axes = node.list_operand(b, "axes", 1, 13);
   if (axes && axes.shape().element_count() != 0) return {b.emit(Squeeze{}, {x, axes})};
-  if (!x.type().is_static()) {
-    throw Error("without axes, the rank of the result depends on sizes known only at run time",
-                "name the axes in the model, or fix the sizes with --input");
-  }
   Ints ones = index_range(0, x.rank());
-  std::erase_if(ones, [x](std::int64_t axis) { return x.dim(axis) != 1; });
+  std::erase_if(ones, [&](std::int64_t axis) {
+    return x.dim(axis).is_static() ? x.dim(axis) != 1 : !node.decide(b.equal(b.squeeze(b.dim(x, axis), {0}), 1));
+  });
   return {b.squeeze(x, ones)};
 }
 

@@ -22,6 +22,7 @@ std::vector<Rewrite> rewrites_for(const LowerOptions& options) {
       v11::align_slopes,
       options.tensor_iterator ? sequence_as_tensor_iterator : v11::add_sequence_lengths,
       v11::drop_empty_axes,
+      v11::add_scan_axis,
       v11::arg_max_as_top_k,
       v11::resample_as_images,
       v11::pad_instead_of_rounding,

@@ -17,6 +17,9 @@ Values drop_empty_axes(Builder& b, const Layer& layer);
 Values arg_max_as_top_k(Builder& b, const Layer& layer);
 Values resample_as_images(Builder& b, const Layer& layer);
 
+// control.cpp
+Values add_scan_axis(Builder& b, const Layer& layer);
+
 // pooling.cpp
 Values pad_instead_of_rounding(Builder& b, const Layer& layer);
 Values add_pooling_indices(Builder& b, const Layer& layer);

@@ -1,6 +1,7 @@
 #include "ir/xml/v11/bodies.hpp"
 
 #include "ir/layers/control.hpp"
+#include "ir/layers/extension.hpp"
 #include "ir/xml/v11/families.hpp"
 
 namespace onnx2ir::xml {
@@ -81,6 +82,12 @@ Form control_form(const L& /*layer*/, const Values& /*inputs*/) {
   return {std::string(L::kName), Opset};
 }
 
+Form extension_form(const Extension& layer, const Values& /*inputs*/) {
+  Form form{layer.type, Form::kExtension};
+  for (const auto& [name, text] : layer.attributes) form.attributes.emplace_back(name, text);
+  return form;
+}
+
 }  // namespace
 
 void write_v11_bodies(const Op& op, std::size_t input_count, XmlWriter& xml, const WriteBody& write_body) {
@@ -94,10 +101,10 @@ void write_v11_bodies(const Op& op, std::size_t input_count, XmlWriter& xml, con
   }
 }
 
-/// These are read along with the document, since their bodies are graphs.
+/// Those with bodies are read along with the document. An extension cannot be read.
 Family control_family() {
   return {{form_row<If, control_form<If, 8>>(), form_row<Loop, control_form<Loop, 5>>(),
-           form_row<TensorIterator, control_form<TensorIterator, 1>>()},
+           form_row<TensorIterator, control_form<TensorIterator, 1>>(), form_row<Extension, extension_form>()},
           {}};
 }
 

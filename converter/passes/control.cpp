@@ -1,0 +1,99 @@
+#include "ir/layers/control.hpp"
+
+#include <unordered_map>
+
+#include "converter/passes/rewrites.hpp"
+#include "ir/layers/basic.hpp"
+
+namespace onnx2ir::passes {
+namespace {
+
+/// Repeats a body's layers in the builder's graph, and returns its outputs there.
+Values inlined(Builder& b, const Graph& body, const Values& arguments) {
+  std::unordered_map<Value, Value, Value::Hash> copies;
+  for (std::size_t index = 0; index < arguments.size(); ++index)
+    copies[body.inputs()[index]->output()] = arguments[index];
+  for (const Layer& layer : body) {
+    if (layer.as<Input>() != nullptr || layer.as<Output>() != nullptr || !layer.is_live()) continue;
+    Values inputs = layer.inputs();
+    for (Value& input : inputs) input = copies.at(input);
+    b.set_name(layer.name());
+    const auto* constant = layer.as<Constant>();
+    const Values outputs = constant != nullptr ? Values{b.constant(constant->value)} : b.emit_all(layer.op(), inputs);
+    for (std::size_t index = 0; index < outputs.size(); ++index) copies[layer.output(index)] = outputs[index];
+  }
+  b.set_name({});
+  Values results;
+  for (const Layer* output : body.outputs()) results.push_back(copies.at(output->input(0)));
+  return results;
+}
+
+/// Where a layer's operands and results lie, other than a loop's states.
+struct Ports {
+  std::size_t first_operand;
+  std::size_t first_result;
+  /// How many outputs a body has before the layer's first.
+  std::size_t hidden_outputs;
+};
+
+std::optional<Ports> ports_of(const Layer& layer) {
+  if (const auto* loop = layer.as<Loop>()) return Ports{2 + loop->state_count, loop->state_count, 1};
+  return layer.as<If>() != nullptr ? std::optional(Ports{1, 0, 0}) : std::nullopt;
+}
+
+/// Removes the bodies' inputs for an operand, counted from the last, if that is constant or unread.
+bool drop_operand(Builder& b, const std::vector<Graph*>& bodies, std::size_t from_end, const Tensor* constant) {
+  const auto place = [from_end](const Graph* body) { return body->inputs().size() - from_end; };
+  for (const Graph* body : bodies) {
+    if (constant == nullptr && !body->inputs()[place(body)]->output().uses().empty()) return false;
+  }
+  for (Graph* body : bodies) {
+    if (constant != nullptr) {
+      Builder inner = b.nested(*body);
+      inner.insert_before(std::next(Graph::position_of(*body->inputs().back())));
+      Graph::replace_uses(body->inputs()[place(body)]->output(), inner.constant(*constant));
+    }
+    body->remove_input(place(body));
+  }
+  return true;
+}
+
+}  // namespace
+
+Values inline_branch(Builder& b, const Layer& layer) {
+  const auto* choice = layer.as<If>();
+  if (choice == nullptr || layer.input(0).constant() == nullptr) return {};
+  const Graph& taken = layer.input(0).constant()->int_at(0) != 0 ? *choice->then_body : *choice->else_body;
+  return inlined(b, taken, {layer.inputs().begin() + 1, layer.inputs().end()});
+}
+
+/// The bodies are changed in place, since the layer that had them goes.
+Values trim_bodies(Builder& b, const Layer& layer) {
+  const std::optional<Ports> ports = ports_of(layer);
+  if (!ports) return {};
+  const std::vector<Graph*> bodies = layer.op().bodies();
+  std::vector<bool> is_dropped(layer.output_count());
+  bool changed = false;
+  for (std::size_t index = layer.output_count(); index-- > ports->first_result;) {
+    if (!layer.output(index).uses().empty()) continue;
+    for (Graph* body : bodies) body->remove_output(index + ports->hidden_outputs);
+    changed = is_dropped[index] = true;
+  }
+  if (changed) {
+    for (Graph* body : bodies) body->erase_dead_layers();
+  }
+  Values inputs = layer.inputs();
+  for (std::size_t index = inputs.size(); index-- > ports->first_operand;) {
+    if (!drop_operand(b, bodies, inputs.size() - index, inputs[index].constant())) continue;
+    inputs.erase(inputs.begin() + static_cast<std::ptrdiff_t>(index));
+    changed = true;
+  }
+  if (!changed) return {};
+  const Values kept = b.emit_all(layer.op(), inputs);
+  Values outputs;
+  auto next = kept.begin();
+  for (const bool dropped : is_dropped) outputs.push_back(dropped ? Value() : *next++);
+  return outputs;
+}
+
+}  // namespace onnx2ir::passes
