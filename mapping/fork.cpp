@@ -111,7 +111,7 @@ Scope::Scope(Builder& builder, Scope& whole, bool answer, std::function<Value(st
 bool Scope::decide(Value condition) {
   if (host_ != nullptr) return host_->decide(condition);
   if (answers_given_ < answers_.size()) return answers_[answers_given_++];
-  if (is_undecidable_ || shared_.options.observer) {
+  if (is_undecidable_ || !shared_.settles_ranks) {
     throw Error("the rank of the result depends on sizes or values that are known only at run time",
                 "declare the shape of the result or of the model's outputs, or fix the sizes with --input");
   }

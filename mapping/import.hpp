@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <cstdint>
 #include <vector>
 
 #include "frontends/onnx/model.hpp"
@@ -11,12 +11,6 @@
 namespace onnx2ir::mapping {
 
 struct ImportOptions {
-  /// Told of each node, in subgraphs too, once it is mapped. The main graph's outputs live until dead layers are
-  /// erased; constant inputs and values in subgraphs may not outlive the call. A loop's body may be mapped more than
-  /// once, and the last time counts. So that all it is told is true of the model, no rank is assumed: see
-  /// OnnxNode::decide.
-  std::function<void(const frontend::Node& node, const Values& inputs, const Values& outputs)> observer;
-
   /// What becomes of an operator that the table lacks. An Extension layer takes its types from the model's
   /// declarations, whose sizes are stale once the inputs have been given other shapes.
   enum class Unknown : std::uint8_t { refuse, keep_with_declared_sizes, keep_with_declared_ranks };

@@ -162,7 +162,6 @@ void Scope::map_node(const frontend::Node& node) {
     if (!outputs[index].type().shape) outputs[index] = with_declared_rank(builder_, outputs[index], declared(name));
     define(name, outputs[index]);
   }
-  if (shared_.options.observer) shared_.options.observer(node, inputs, outputs);
   erase_temporaries(builder_.graph().size() - size_before, outputs);
 }
 

@@ -18,6 +18,8 @@ class Scope {
   struct Shared {
     const ImportOptions& options;
     Diagnostics& diagnostics;
+    /// Whether OnnxNode::decide may answer. What is built then need not hold for every input of the model.
+    bool settles_ranks = false;
     /// How many mappings have thrown.
     std::size_t failures = 0;
     /// How many trials are under way, one inside another. Their layers are thrown away.

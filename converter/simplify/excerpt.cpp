@@ -37,7 +37,8 @@ Excerpt::Excerpt(std::initializer_list<const Step*> steps, Constants constants) 
   frontend::Graph source;
   const mapping::ImportOptions options;
   Diagnostics diagnostics;
-  mapping::Scope scope(builder, source, options, diagnostics);
+  mapping::Scope::Shared shared{options, diagnostics};
+  mapping::Scope scope(builder, source, shared);
   Numbering name_of;
   for (const Step* step : steps) {
     frontend::Node& node = source.nodes.emplace_back(step->described());
