@@ -4,11 +4,9 @@
 #include <map>
 
 #include "ir/text.hpp"
+#include "ir/xml/v11/forms.hpp"
 
 namespace onnx2ir::xml {
-
-Values read_v11_operation(Builder& b, const NetLayer& source, const Values& inputs);
-
 namespace {
 
 /// "3" is a size; "?", "-1" and a range such as "1..8" are unknown.

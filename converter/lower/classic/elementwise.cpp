@@ -154,7 +154,7 @@ Value named_activation(Translation& t, std::string_view type, Value x) {
 }
 
 Value elu(Translation& t, Value x, float alpha) {
-  return t.unary("Activation", {{"type", std::string_view("elu")}, {"alpha", alpha}}, x);
+  return t.unary("Activation", {{"type", "elu"}, {"alpha", alpha}}, x);
 }
 
 Value clamped(Translation& t, Value x, float low, float high) {

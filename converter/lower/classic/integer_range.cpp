@@ -9,6 +9,7 @@
 #include "ir/layers/reduce.hpp"
 #include "ir/layers/resample.hpp"
 #include "ir/layers/reshaping.hpp"
+#include "ir/layers/selection.hpp"
 #include "ir/layers/slicing.hpp"
 
 namespace onnx2ir::classic {
@@ -56,6 +57,8 @@ IntegerRange reduce_range(const Layer& layer, Reduce::Operation operation, const
   }
 }
 
+IntegerRange places_along(Value x, std::size_t axis) { return {0, static_cast<double>(x.shape()[axis].value() - 1)}; }
+
 bool moves_first_input(const Layer& layer) {
   return only_reshapes(layer.op()) || layer.as<Permute>() != nullptr || layer.as<Broadcast>() != nullptr ||
          layer.as<Tile>() != nullptr || layer.as<Split>() != nullptr || layer.as<Slice>() != nullptr ||
@@ -79,12 +82,12 @@ IntegerRange IntegerRange::of(const Tensor& tensor) {
   return tensor.size() == 0 ? IntegerRange() : range;
 }
 
-IntegerRange result_range(const Layer& layer, std::span<const IntegerRange> inputs) {
+IntegerRange result_range(const Layer& layer, std::size_t output, std::span<const IntegerRange> inputs) {
+  if (const auto* top = layer.as<TopK>()) return output == 0 ? inputs[0] : places_along(layer.input(0), top->axis);
   if (moves_first_input(layer)) return inputs[0];
   if (const auto* eltwise = layer.as<Eltwise>()) return eltwise_range(*eltwise, inputs[0], inputs[1]);
   if (const auto* reduce = layer.as<Reduce>()) return reduce_range(layer, reduce->operation, inputs[0]);
-  if (const auto* search = layer.as<ArgMax>())
-    return {0, static_cast<double>(layer.input(0).shape()[search->axis].value())};
+  if (const auto* search = layer.as<ArgMax>()) return places_along(layer.input(0), search->axis);
   if (layer.as<Select>() != nullptr) return either(inputs[1], inputs[2]);
   if (layer.as<Pad>() != nullptr) return either(inputs[0], inputs[3]);
   if (layer.as<Cast>() != nullptr && !is_float(layer.input(0).element())) return inputs[0];

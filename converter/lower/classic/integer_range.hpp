@@ -23,7 +23,7 @@ struct IntegerRange {
   bool fits_i32() const { return lies_in(of(ElementType::i32)); }
 };
 
-/// What a layer's integer outputs would be if nothing wrapped round, given the range of each input.
-IntegerRange result_range(const Layer& layer, std::span<const IntegerRange> inputs);
+/// What a layer's integer output would be if nothing wrapped round, given the range of each input.
+IntegerRange result_range(const Layer& layer, std::size_t output, std::span<const IntegerRange> inputs);
 
 }  // namespace onnx2ir::classic

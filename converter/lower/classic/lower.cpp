@@ -26,6 +26,8 @@ constexpr auto kRewrites = std::to_array<Rewrite>({
     classic::expand_activation,
     classic::expand_variable_scale_shift,
     classic::resample_by_axis,
+    classic::index_along_one_axis,
+    classic::cumulative_sum_by_doubling,
     classic::counted_loop_as_tensor_iterator,
     static_sequence_as_tensor_iterator,
 });

@@ -6,26 +6,25 @@
 
 #include "converter/lower/classic/translation.hpp"
 #include "ir/layers/normalization.hpp"
+#include "ir/layers/selection.hpp"
 
 namespace onnx2ir::classic {
 namespace {
 
 using Operation = Reduce::Operation;
 
-/// One window over the whole of axes `first` to `last` of an image or a volume.
-Value pool_whole(Translation& t, Value x, std::string_view method, std::size_t first, std::size_t last) {
+/// The mean or maximum along axis 2 of an image.
+Value pool_columns(Translation& t, Value x, std::string_view method) {
   Ints shape = sizes_of(x);
-  Ints kernel(shape.size() - 2, 1);
-  for (std::size_t axis = first; axis < last; ++axis) kernel[axis - 2] = std::exchange(shape[axis], 1);
-  const Ints none(kernel.size());
+  const Ints kernel{std::exchange(shape[2], 1), 1};
   return t.add("Pooling",
                {{"kernel", kernel},
-                {"strides", Ints(kernel.size(), 1)},
-                {"pads_begin", none},
-                {"pads_end", none},
+                {"strides", Ints{1, 1}},
+                {"pads_begin", Ints{0, 0}},
+                {"pads_end", Ints{0, 0}},
                 {"pool-method", method},
                 {"exclude-pad", true},
-                {"rounding_type", std::string_view("floor")}},
+                {"rounding_type", "floor"}},
                {x}, shape);
 }
 
@@ -42,7 +41,8 @@ Value pooled(Translation& t, Value x, std::string_view method, Ints axes) {
     Ints working = around(shape, first);
     working[2] = count;
     if (first > 0) working[1] /= working[0] = shape[0];
-    x = pool_whole(t, t.reshape(x, working), method, 2, 3);
+    // The first Reshape is there even where it changes nothing, so that a reduction always looks the same.
+    x = pool_columns(t, x.shape() == Shape(working) ? t.copy(x) : t.reshape(x, working), method);
   }
   return t.reshape(x, shape);
 }
@@ -95,6 +95,19 @@ Values arg_max(Translation& t, const Layer& layer, const ArgMax& op) {
                 sizes_of(layer.output()))};
 }
 
+/// With one output, the port's precision tells which it is.
+Values top_k(Translation& t, const Layer& layer, const TopK& op) {
+  const Shape& shape = layer.output().shape();
+  const bool gives_values = !layer.output(0).uses().empty();
+  const bool gives_indices = !layer.output(1).uses().empty();
+  const std::string_view mode = op.smallest ? "min" : "max";
+  ClassicLayer result{"TopK", {{"axis", op.axis}, {"mode", mode}, {"sort", "value"}}};
+  if (gives_values) result.outputs.push_back({ElementType::f32, shape});
+  if (gives_indices) result.outputs.push_back({ElementType::i32, shape});
+  const Values found = t.add_all(std::move(result), {t.floats(layer.input(0)), t.list({shape[op.axis].value()})});
+  return {gives_values ? found.front() : Value(), gives_indices ? found.back() : Value()};
+}
+
 Values softmax(Translation& t, const Layer& layer, const SoftMax& op) {
   const Ints shape = sizes_of(layer.output());
   const bool fits = shape.size() >= 2 && shape.size() <= kMostAxes;
@@ -112,8 +125,7 @@ Values norm(Translation& t, const Layer& layer, const Norm& op) {
   const Ints working =
       shape.size() == 4 ? shape : Ints{shape[0], shape[1], element_count(std::span(shape).subspan(2)), 1};
   const float bias = op.bias == 0 ? 1 : op.bias;
-  Attributes attributes{
-      {"alpha", op.alpha / bias}, {"beta", op.beta}, {"local-size", op.size}, {"region", std::string_view("across")}};
+  Attributes attributes{{"alpha", op.alpha / bias}, {"beta", op.beta}, {"local-size", op.size}, {"region", "across"}};
   if (op.bias == 0) attributes.emplace_back("k", 0);
   const Value y = t.add("Norm", std::move(attributes), {t.reshape(t.floats(layer.input(0)), working)}, working);
   return {t.reshape(bias == 1 ? y : t.power(y, 1, std::pow(bias, -op.beta)), shape)};
@@ -138,7 +150,7 @@ Values mvn(Translation& t, const Layer& layer, const Mvn& op) {
 
 constexpr std::array kLowerings{
     lowering<ArgMax, arg_max>(), lowering<Mvn, mvn>(),         lowering<Norm, norm>(),
-    lowering<Reduce, reduce>(),  lowering<SoftMax, softmax>(),
+    lowering<Reduce, reduce>(),  lowering<SoftMax, softmax>(), lowering<TopK, top_k>(),
 };
 
 }  // namespace

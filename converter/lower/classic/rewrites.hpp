@@ -16,6 +16,10 @@ Values expand_variable_scale_shift(Builder& b, const Layer& layer);
 /// A Loop that always takes the same number of steps.
 Values counted_loop_as_tensor_iterator(Builder& b, const Layer& layer);
 Values resample_by_axis(Builder& b, const Layer& layer);
+/// GatherElements, GatherND, and scatters to constant places, as a Gather on the flattened tensor.
+Values index_along_one_axis(Builder& b, const Layer& layer);
+/// Adds the sums so far to themselves at twice the distance each time.
+Values cumulative_sum_by_doubling(Builder& b, const Layer& layer);
 
 /// Whether every input and output has a known type and shape, and some elements.
 bool has_static_types(const Layer& layer);

@@ -97,7 +97,7 @@ void Translation::bind(const Layer& layer, const Values& twins) {
     if (is_float(source.element())) continue;
     const IntegerRange limit =
         twin.element() == ElementType::i32 ? range_in_i32(source.element()) : IntegerRange::of(source.element());
-    const IntegerRange exact = exact_range(layer);
+    const IntegerRange exact = exact_range(layer, index);
     ranges_[source] = exact.lies_in(limit) ? exact : limit;
   }
 }
@@ -157,10 +157,10 @@ IntegerRange Translation::range(Value source) {
   return ranges_.at(source);
 }
 
-IntegerRange Translation::exact_range(const Layer& layer) {
+IntegerRange Translation::exact_range(const Layer& layer, std::size_t output) {
   std::vector<IntegerRange> inputs;
   for (const Value input : layer.inputs()) inputs.push_back(range(input));
-  return result_range(layer, inputs);
+  return result_range(layer, output, inputs);
 }
 
 }  // namespace onnx2ir::classic

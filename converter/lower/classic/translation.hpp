@@ -41,8 +41,8 @@ class Translation : public ClassicBuilder {
   static Ints ints(Value source, std::string_view what);
 
   IntegerRange range(Value source);
-  /// What the layer's integer results would be if nothing wrapped round.
-  IntegerRange exact_range(const Layer& layer);
+  /// What the layer's integer output would be if nothing wrapped round.
+  IntegerRange exact_range(const Layer& layer, std::size_t output = 0);
   /// False if the layer that gives the value was refused, and its shape is unknown.
   bool has(Value source) const { return source.constant() != nullptr || twins_.contains(source); }
 

@@ -1,6 +1,8 @@
 #include <array>
 
 #include "ir/layers/ctc.hpp"
+#include "ir/layers/indexing.hpp"
+#include "ir/layers/selection.hpp"
 #include "ir/xml/classic/layer_reader.hpp"
 
 namespace onnx2ir::xml::classic {
@@ -35,14 +37,30 @@ Values reduce_log_sum_exp(Builder& b, const LayerReader& layer) {
 
 /// Without an axis it searches each whole sample, and `out_max_val` adds the values to the indices.
 Values arg_max(Builder& b, const LayerReader& layer) {
-  require(layer->integer("top_k", 1) == 1, "a top_k other than 1 is not supported");
   const bool has_axis = layer->has("axis");
   const Value x = has_axis ? layer.floats() : b.reshape(layer.floats(), {layer.raw(0).dim(0).value(), 1, -1});
   const std::size_t axis = has_axis ? layer.axis(0) : 2;
-  const Value indices = b.cast(b.emit(ArgMax{axis}, {x}), ElementType::f32);
-  if (!layer->flag("out_max_val", false)) return {indices};
-  const Value values = b.reduce(Operation::max, x, {static_cast<std::int64_t>(axis)});
-  return {has_axis ? values : b.concat({indices, values}, 1)};
+  const std::int64_t count = layer->integer("top_k", 1);
+  const bool with_values = layer->flag("out_max_val", false);
+  if (count == 1 && !with_values) return {b.emit(ArgMax{axis}, {x})};
+  const Values found = b.emit_all(TopK{axis}, {x, b.scalar(ElementType::i64, static_cast<double>(count))});
+  if (!with_values) return {found[1]};
+  return {has_axis ? found[0] : b.concat({b.cast(found[1], ElementType::f32), found[0]}, 1)};
+}
+
+/// With one output, the port's precision tells whether it gives the values or their indices.
+Values top_k(Builder& b, const LayerReader& layer) {
+  const TopK op{layer.axis(-1), layer->text("mode", "max") != "max"};
+  const Ints shape = layer.output_shape();
+  require(op.axis < shape.size(), "the output has no axis {}", op.axis);
+  const Value count = b.scalar(ElementType::i64, static_cast<double>(shape[op.axis]));
+  const Value x = layer.floats();
+  Values found = b.emit_all(op, {x, count});
+  if (layer->text("sort", "index") != "value" && shape[op.axis] > 1) {
+    found[1] = b.emit(TopK{op.axis, true}, {found[1], count});
+    found[0] = b.emit(GatherElements{op.axis}, {x, found[1]});
+  }
+  return layer->outputs.size() == 1 && is_integer(layer->output().type.element) ? Values{found[1]} : found;
 }
 
 /// The old kernel merged repeats whatever `ctc_merge_repeated` said.
@@ -54,7 +72,8 @@ Values ctc_greedy_decoder(Builder& b, const LayerReader& layer) {
   // Nor did it look at the first step's mask, which Caffe's networks set to 0.
   const Value first = b.filled(ElementType::f32, 1, b.list({1, steps[1]}));
   const Value whole = steps[0] == 1 ? first : b.concat({first, b.slice(mask, 0, 1, Builder::kToTheEnd)});
-  return {b.emit(CtcGreedyDecoder{}, {b.reshape(scores, {steps[0], steps[1], -1}), whole})};
+  return {
+      b.emit(CtcGreedyDecoder{}, {scores.rank() == 3 ? scores : b.reshape(scores, {steps[0], steps[1], -1}), whole})};
 }
 
 constexpr std::array kReadings{
@@ -72,6 +91,7 @@ constexpr std::array kReadings{
     Reading{"reduceprod", reduce<Operation::prod>},
     Reading{"reducesum", reduce<Operation::sum>},
     Reading{"reducesumsquare", reduce_sum_square},
+    Reading{"topk", top_k},
 };
 
 }  // namespace

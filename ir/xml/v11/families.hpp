@@ -6,6 +6,7 @@ namespace onnx2ir::xml {
 
 Family control_family();
 Family convolution_family();
+Family detection_family();
 Family elementwise_family();
 Family indexing_family();
 Family movement_family();

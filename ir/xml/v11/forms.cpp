@@ -13,6 +13,7 @@ namespace {
 constexpr std::array kFamilies{
     control_family,
     convolution_family,
+    detection_family,
     elementwise_family,
     indexing_family,
     movement_family,
