@@ -14,9 +14,11 @@ constexpr std::array kFamilies{
     activation_rows,
     arithmetic_rows,
     bit_cast_rows,
+    classical_rows,
     constant_rows,
     control_rows,
     convolution_rows,
+    deformable_rows,
     einsum_rows,
     experimental_rows,
     indexing_rows,
@@ -24,6 +26,7 @@ constexpr std::array kFamilies{
     normalization_rows,
     openvino_rows,
     pooling_rows,
+    random_rows,
     recurrent_rows,
     reduction_rows,
     reshaping_rows,
@@ -31,6 +34,7 @@ constexpr std::array kFamilies{
     sampling_rows,
     selection_rows,
     sequence_rows,
+    signal_rows,
     slicing_rows,
 };
 // clang-format on

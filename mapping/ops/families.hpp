@@ -10,9 +10,11 @@ namespace onnx2ir::mapping {
 std::span<const Row> activation_rows();
 std::span<const Row> arithmetic_rows();
 std::span<const Row> bit_cast_rows();
+std::span<const Row> classical_rows();
 std::span<const Row> constant_rows();
 std::span<const Row> control_rows();
 std::span<const Row> convolution_rows();
+std::span<const Row> deformable_rows();
 std::span<const Row> einsum_rows();
 std::span<const Row> experimental_rows();
 std::span<const Row> indexing_rows();
@@ -20,6 +22,7 @@ std::span<const Row> matrix_rows();
 std::span<const Row> normalization_rows();
 std::span<const Row> openvino_rows();
 std::span<const Row> pooling_rows();
+std::span<const Row> random_rows();
 std::span<const Row> recurrent_rows();
 std::span<const Row> reduction_rows();
 std::span<const Row> reshaping_rows();
@@ -27,6 +30,7 @@ std::span<const Row> resize_rows();
 std::span<const Row> sampling_rows();
 std::span<const Row> selection_rows();
 std::span<const Row> sequence_rows();
+std::span<const Row> signal_rows();
 std::span<const Row> slicing_rows();
 
 }  // namespace onnx2ir::mapping

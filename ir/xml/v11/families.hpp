@@ -13,5 +13,6 @@ Family movement_family();
 Family recurrent_family();
 Family reduction_family();
 Family sampling_family();
+Family special_family();
 
 }  // namespace onnx2ir::xml

@@ -20,6 +20,7 @@ constexpr std::array kFamilies{
     recurrent_family,
     reduction_family,
     sampling_family,
+    special_family,
 };
 // clang-format on
 
