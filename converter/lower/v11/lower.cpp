@@ -27,6 +27,7 @@ std::vector<Rewrite> rewrites_for(const LowerOptions& options) {
       v11::resample_as_images,
       v11::pad_instead_of_rounding,
       v11::add_pooling_indices,
+      v11::give_priors_sizes,
   };
   // clang-format on
 }

@@ -24,6 +24,9 @@ Values add_scan_axis(Builder& b, const Layer& layer);
 Values pad_instead_of_rounding(Builder& b, const Layer& layer);
 Values add_pooling_indices(Builder& b, const Layer& layer);
 
+// priors.cpp
+Values give_priors_sizes(Builder& b, const Layer& layer);
+
 /// The layer once more, on inputs that are arranged for its v11 operation.
 Values rearranged(Builder& b, const Layer& layer, Values inputs);
 
