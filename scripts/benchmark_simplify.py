@@ -2,7 +2,8 @@
 """Compare `onnx2ir simplify` with onnxsim and onnxslim, and print the table for docs/simplify.md.
 
 Each tool runs as its command, from file to file, with its default options. Run this with a Python that has onnx,
-onnxsim and onnxslim. The exit status is 1 if onnx2ir leaves more nodes than either, or is not 10 times faster than both.
+onnxsim and onnxslim. The exit status is 1 if onnx2ir leaves more nodes than either of them, or is not 10 times
+faster than both.
 """
 
 import argparse

@@ -324,16 +324,20 @@ StoredModel Reader::model() {
   Model& model = stored.model;
   std::vector<Bytes> graphs;
   std::vector<Bytes> functions;
-  ModelProto header;
-  parse_rest(source_.bytes(), header, [&](const wire::Field& field) {
+  for (const wire::Field& field : wire::Fields(source_.bytes())) {
     if (field.holds(ModelProto::kGraphFieldNumber)) graphs.push_back(field.payload);
     if (field.holds(ModelProto::kFunctionsFieldNumber)) functions.push_back(field.payload);
+    source_.passed(field.whole);
+  }
+  if (graphs.empty() && functions.empty()) return stored;
+  require(graphs.size() <= 1, "the file holds {} graphs, as if several models had been joined", graphs.size());
+  ModelProto header;
+  parse_rest(source_.bytes(), header, [&](const wire::Field& field) {
     if (field.holds(ModelProto::kProducerNameFieldNumber)) model.producer = field.text();
     if (field.holds(ModelProto::kMetadataPropsFieldNumber)) model.metadata.push_back(read_entry(field.payload));
     source_.passed(field.whole);
     return field.number != ModelProto::kIrVersionFieldNumber && field.number != ModelProto::kOpsetImportFieldNumber;
   });
-  require(graphs.size() <= 1, "the file holds {} graphs, as if several models had been joined", graphs.size());
   model.ir_version = header.ir_version();
   if (model.ir_version > 0 && model.ir_version < kFirstIrVersionWithOpsets) model.opsets[""] = 1;
   add_opsets(header.opset_import(), model.opsets);

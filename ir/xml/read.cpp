@@ -4,6 +4,7 @@
 #include <array>
 
 #include "ir/mapped_file.hpp"
+#include "ir/text.hpp"
 #include "ir/xml/classic/read_classic.hpp"
 #include "ir/xml/net.hpp"
 #include "ir/xml/read_opset.hpp"
@@ -19,6 +20,9 @@ bool is_ir_file(const std::string& path) {
     const bool is_blank = code == 0 || code == ' ' || code == '\t' || code == '\n' || code == '\r';
     if (!is_blank && code < 0x80) head += static_cast<char>(code);
   }
+  // A web page or a server's error is a failed download, which the ONNX frontend explains.
+  const auto holds = [text = lower_case(head)](const char* part) { return text.find(part) != std::string::npos; };
+  if (!holds("<net") && (holds("<html") || holds("<!doctypehtml") || holds("<error"))) return false;
   constexpr std::array kOpenings{"<?xml", "<!--", "<!DOCTYPE", "<net", "<Net"};
   return std::ranges::any_of(kOpenings, [&head](const char* opening) { return head.starts_with(opening); });
 }

@@ -36,6 +36,8 @@ MISTAKES = {
     "empty": b"",
     "Git LFS": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n",
     "web page": b"\xef\xbb\xbf\n\n<!doctype HTML><title>Sign in</title>",
+    "(HTML)": b"<!DOCTYPE html><html><body>404</body></html>",
+    "server's error": b'<?xml version="1.0"?><Error><Code>AccessDenied</Code></Error>',
     "JSON": b'{"error": "gated"}',
     "'Entry not found'": b"Entry not found\n",
     "text format": str(graph()).encode(),

@@ -7,6 +7,8 @@ from harness import assert_same, check, convert, model, noise, onnx2ir, refusal,
 from onnx import TensorProto, helper, numpy_helper
 
 SHIFT = "(float[300] x) => (float[300] y) { y = Add(x, w) }"
+FLOATS = ["FLOAT", "DOUBLE", "FLOAT16", "BFLOAT16", "FLOAT8E5M2"]
+INTEGERS = [f"{sign}INT{bits}" for sign in ("", "U") for bits in (4, 8, 16, 32, 64)]
 HEADER = '<domain: "local", opset_import: ["" : 17, "local" : 1]>'
 
 
@@ -36,10 +38,7 @@ def local(body, functions, **weights):
     return model(text, domains=["local"], functions="".join(HEADER + function for function in functions), **weights)
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["FLOAT", "DOUBLE", "FLOAT16", "BFLOAT16", "BOOL", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64", "INT4", "UINT4", "FLOAT8E5M2"],
-)
+@pytest.mark.parametrize("name", ["BOOL", *FLOATS, *INTEGERS])
 def test_values_in_typed_lists(name, tmp_path):
     kind = getattr(TensorProto, name)
     values = np.resize([0, 1, 7, 3, 0 if name.startswith("U") else -6], 301).astype(

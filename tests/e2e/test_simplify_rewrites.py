@@ -132,7 +132,8 @@ FLOW_CASES = {
         {"Loop": 1, "Identity": 1, "Shape": 1, "Gather": 1, "Cast": 1, "Mul": 1, "Concat": 1},
     ),
     "scan": (
-        """last, y = Scan(list, x) <num_scan_inputs = 1, body = body (float[4] sum, float[4] row) => (float[4] next, float[4] out) {
+        """last, y = Scan(list, x) <num_scan_inputs = 1,
+            body = body (float[4] sum, float[4] row) => (float[4] next, float[4] out) {
             s = Shape(row) r = Reshape(row, s) k = Add(half, half) m = Mul(r, k) next = Add(sum, m) out = Neg(next)
         }>""",
         {"Scan": 1, "Add": 1, "Neg": 1},
