@@ -55,7 +55,9 @@ class RandomGraph:
         if self.random.random() < 0.5:
             sizes[at : at + 2] = [self.node("Mul", sizes[at], sizes[at + 1]) if at + 1 < len(sizes) else sizes[at]]
         elif self.random.random() < 0.5:
-            sizes[at : at + 1] = [self.node("Div", sizes[at], self.ints(2)), self.ints(2)]
+            # Rounded up, since Reshape would take a 0 for "as before".
+            half = self.node("Div", self.node("Add", sizes[at], self.ints(1)), self.ints(2))
+            sizes[at : at + 1] = [half, self.ints(2)]
         else:
             self.random.shuffle(sizes)
         if self.random.random() < 0.4:
