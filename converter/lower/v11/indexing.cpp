@@ -1,10 +1,12 @@
 // Layers that pick or interpolate, where OpenVINO's operations cover less than they do.
 
 #include <algorithm>
+#include <limits>
 
 #include "converter/lower/v11/rewrites.hpp"
 #include "ir/layers/resample.hpp"
 #include "ir/layers/selection.hpp"
+#include "ir/xml/v11/forms.hpp"
 #include "mapping/ops/positions.hpp"
 
 namespace onnx2ir::v11 {
@@ -23,6 +25,17 @@ Values arg_max_as_top_k(Builder& b, const Layer& layer) {
   const auto* source = layer.as<ArgMax>();
   if (source == nullptr) return {};
   return {b.emit_all(TopK{source->axis, source->minimum}, {layer.input(0), b.scalar(ElementType::i64, 1)}).back()};
+}
+
+/// OpenVINO also drops a box whose overlap equals the threshold, and reserves memory for as many boxes as are allowed.
+Values adjust_suppression(Builder& b, const Layer& layer) {
+  if (layer.as<NonMaxSuppression>() == nullptr) return {};
+  Values inputs = layer.inputs();
+  inputs[2] = b.max(b.min(b.cast(inputs[2], ElementType::i64), b.squeeze(b.dim(inputs[0], 1), {0})), 0);
+  inputs[3] = b.max(b.mul(inputs[3], 1 + std::numeric_limits<float>::epsilon()), std::numeric_limits<float>::min());
+  const TensorType chosen = layer.output().type();
+  const Types outputs{chosen, {ElementType::f32, chosen.shape}, {ElementType::i64, Shape{1}}};
+  return {b.emit(xml::Rearranged{layer.op(), outputs}, inputs)};
 }
 
 /// Every filter is separable, so any axis can be resized as the height of an image.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "converter/lower/tensor_iterator.hpp"
+#include "converter/lower/v11/limits.hpp"
 #include "converter/lower/v11/rewrites.hpp"
 #include "converter/passes/constant_folder.hpp"
 #include "converter/passes/rewrite.hpp"
@@ -18,11 +19,27 @@ std::vector<Rewrite> rewrites_for(const LowerOptions& options) {
   return {
       v11::separate_bias,
       v11::expand_scale_shift,
+      v11::split_high_rank_windows,
+      v11::shield_spatial_factors,
       v11::add_group_axis,
       v11::align_slopes,
       options.tensor_iterator ? sequence_as_tensor_iterator : v11::add_sequence_lengths,
       v11::drop_empty_axes,
       v11::add_scan_axis,
+      v11::reduce_nothing,
+      v11::reduce_unknown_axes,
+      v11::squeeze_unknown_axes,
+      v11::unsqueeze_unknown_axes,
+      v11::tile_by_broadcasting,
+      v11::round_through_half,
+      v11::compare_instead_of_casting,
+      v11::restore_infinities,
+      v11::snap_quotients,
+      v11::divide_integers_exactly,
+      v11::reduce_integers_exactly,
+      v11::spell_out_integer_functions,
+      v11::wrap_narrow_integers,
+      v11::adjust_suppression,
       v11::arg_max_as_top_k,
       v11::resample_as_images,
       v11::pad_instead_of_rounding,
@@ -55,6 +72,7 @@ void check_writable(const Layer& layer, Diagnostics& diagnostics) {
 }  // namespace
 
 void lower_to_v11(Graph& graph, const LowerOptions& options, Diagnostics& diagnostics) {
+  v11::warn_of_runtime_limits(graph, diagnostics);
   ConstantFolder folder(ConstantFolder::Policy::small);
   rewrite_graph(graph, folder, rewrites_for(options));
   for_each_layer(graph, [&diagnostics](const Layer& layer) { check_writable(layer, diagnostics); });

@@ -13,7 +13,29 @@ Values align_slopes(Builder& b, const Layer& layer);
 Values add_sequence_lengths(Builder& b, const Layer& layer);
 Values drop_empty_axes(Builder& b, const Layer& layer);
 
+// axes.cpp
+Values reduce_nothing(Builder& b, const Layer& layer);
+Values reduce_unknown_axes(Builder& b, const Layer& layer);
+Values squeeze_unknown_axes(Builder& b, const Layer& layer);
+Values unsqueeze_unknown_axes(Builder& b, const Layer& layer);
+Values tile_by_broadcasting(Builder& b, const Layer& layer);
+Values split_high_rank_windows(Builder& b, const Layer& layer);
+
+// floats.cpp
+Values round_through_half(Builder& b, const Layer& layer);
+Values compare_instead_of_casting(Builder& b, const Layer& layer);
+Values restore_infinities(Builder& b, const Layer& layer);
+Values snap_quotients(Builder& b, const Layer& layer);
+Values shield_spatial_factors(Builder& b, const Layer& layer);
+
+// integers.cpp
+Values divide_integers_exactly(Builder& b, const Layer& layer);
+Values reduce_integers_exactly(Builder& b, const Layer& layer);
+Values spell_out_integer_functions(Builder& b, const Layer& layer);
+Values wrap_narrow_integers(Builder& b, const Layer& layer);
+
 // indexing.cpp
+Values adjust_suppression(Builder& b, const Layer& layer);
 Values arg_max_as_top_k(Builder& b, const Layer& layer);
 Values resample_as_images(Builder& b, const Layer& layer);
 

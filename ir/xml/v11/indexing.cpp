@@ -3,6 +3,7 @@
 #include "ir/layers/indexing.hpp"
 
 #include <array>
+#include <limits>
 
 #include "ir/layers/selection.hpp"
 #include "ir/text.hpp"
@@ -117,8 +118,10 @@ Values read_suppression(Builder& b, const NetLayer& source, const Values& inputs
   require(source.outputs.size() == 3 && !source.flag("sort_result_descending", true) && inputs.size() == 5,
           "only hard suppression with results in the order of classes is supported");
   const NonMaxSuppression layer{choice_index(source, "box_encoding", kBoxEncodings) == 1};
-  const Value chosen = b.emit(layer, {inputs[0], inputs[1], b.reshape(inputs[2], Ints{}), b.reshape(inputs[3], Ints{}),
-                                      b.reshape(inputs[4], Ints{})});
+  // The operation drops a box whose overlap equals its threshold, so the layer's is the next float down.
+  const Value tolerated = b.mul(b.reshape(inputs[3], Ints{}), 1 - std::numeric_limits<float>::epsilon() / 2);
+  const Value chosen =
+      b.emit(layer, {inputs[0], inputs[1], b.reshape(inputs[2], Ints{}), tolerated, b.reshape(inputs[4], Ints{})});
   const Value scores = b.unsqueeze(b.emit(GatherND{}, {inputs[1], chosen}), {1});
   const std::string type = source.text("output_type", "i64");
   return {as_index_type(b, chosen, type), b.concat({b.cast(b.slice(chosen, 1, 0, 2), scores.element()), scores}, 1),

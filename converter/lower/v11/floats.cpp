@@ -1,0 +1,123 @@
+// Float arithmetic that OpenVINO's own optimiser would change.
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "converter/lower/v11/rewrites.hpp"
+#include "converter/passes/patterns.hpp"
+#include "ir/layers/basic.hpp"
+#include "ir/layers/convolution.hpp"
+
+namespace onnx2ir::v11 {
+namespace {
+
+using enum ElementType;
+using Operation = Eltwise::Operation;
+using Function = Activation::Function;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+/// Rounds f32 numbers to those that f16 or bf16 has. The logarithm can only slip next to a power of two,
+/// where both of the units in question give that power.
+Value rounded_to(Builder& b, Value x, ElementType format) {
+  const int fraction_bits = format == f16 ? 10 : 7;
+  // The smallest unit of bf16 has no reciprocal in f32.
+  const Clamp exponents = format == f16 ? Clamp{-14, 15} : Clamp{-119, 127};
+  const Value logarithm = b.mul(b.apply(Function::log, b.apply(Function::abs, x)), std::numbers::log2e);
+  const Value unit = b.pow(2, b.sub(b.apply(Function::floor, b.emit(exponents, {logarithm})), fraction_bits));
+  const Value rounded = b.mul(b.apply(Function::round, b.div(x, unit)), unit);
+  return b.select(b.less(highest_value(format), b.apply(Function::abs, rounded)), b.mul(x, kInfinity), rounded);
+}
+
+bool is_power_of_two(Value value) {
+  const Tensor* known = value.constant();
+  int exponent = 0;
+  return known != nullptr && known->size() == 1 && std::fabs(std::frexp(known->double_at(0), &exponent)) == 0.5;
+}
+
+bool is_shift(const Layer& layer) { return is_eltwise(layer, Operation::sum) || is_eltwise(layer, Operation::sub); }
+
+/// Whether the value goes to a step function, directly or by way of a few sums.
+bool is_truncated(Value value, int sums) {
+  return std::ranges::any_of(value.uses(), [sums](const Use& use) {
+    if (const auto* activation = use.layer->as<Activation>()) {
+      return activation->function == Function::floor || activation->function == Function::ceil;
+    }
+    if (const auto* cast = use.layer->as<Cast>()) return is_integer(cast->to);
+    return sums > 0 && is_shift(*use.layer) && use.layer->output().has_one_use() &&
+           is_truncated(use.layer->output(), sums - 1);
+  });
+}
+
+/// Whether the value is a product with a constant that varies along the last axes, and would broadcast to the kernel.
+bool has_factor_like_kernel(Value value, const Ints& kernel) {
+  const auto fits = [&kernel](Value factor) {
+    if (factor.constant() == nullptr) return false;
+    const std::size_t count = std::min(factor.rank(), kernel.size());
+    const Shape spatial = factor.shape().part(factor.rank() - count, factor.rank());
+    return spatial.element_count() != 1 &&
+           std::equal(spatial.rbegin(), spatial.rend(), kernel.rbegin(),
+                      [](const Dim& size, std::int64_t taps) { return size == 1 || size == taps; });
+  };
+  for (;;) {
+    const Layer& producer = value.producer();
+    if (!is_eltwise(producer, Operation::mul) && !is_eltwise(producer, Operation::div)) return false;
+    if (std::ranges::any_of(producer.inputs(), fits)) return true;
+    if (std::ranges::none_of(producer.inputs(), &Value::constant)) return false;
+    value = producer.input(producer.input(0).constant() != nullptr ? 1 : 0);
+  }
+}
+
+}  // namespace
+
+/// The plugin computes 16-bit floats in f32, so a Cast down and up again would do nothing.
+Values round_through_half(Builder& b, const Layer& layer) {
+  if (layer.as<Cast>() == nullptr || layer.input(0).made_by<Cast>() == nullptr) return {};
+  const ElementType format = layer.input(0).element();
+  const Value source = layer.input(0).producer().input(0);
+  if ((format != f16 && format != bf16) || source.constant() != nullptr || converts_exactly(source.element(), format)) {
+    return {};
+  }
+  return {b.cast(rounded_to(b, b.cast(source, f32), format), layer.output().element())};
+}
+
+/// The plugin's Convert makes NaN false.
+Values compare_instead_of_casting(Builder& b, const Layer& layer) {
+  if (layer.as<Cast>() == nullptr || layer.output().element() != boolean) return {};
+  const Value x = layer.input(0);
+  return is_float(x.element()) && bit_width(x.element()) >= 16 ? Values{b.eltwise(Operation::not_equal, x, 0)}
+                                                               : Values();
+}
+
+/// An f64 input arrives clamped to the range of f32, so the ends of that range stand for the infinities.
+Values restore_infinities(Builder& b, const Layer& layer) {
+  if (layer.as<Cast>() == nullptr || layer.output().element() != f32) return {};
+  if (layer.input(0).element() != f64 || layer.input(0).made_by<Input>() == nullptr) return {};
+  const Value x = rearranged(b, layer, layer.inputs()).front();
+  return {b.select(b.less(b.apply(Function::abs, x), highest_value(f32)), x, b.mul(x, kInfinity))};
+}
+
+/// OpenVINO multiplies by the reciprocal, which makes floor(41 / 41) zero. Whole and half quotients are put right.
+Values snap_quotients(Builder& b, const Layer& layer) {
+  if (!is_eltwise(layer, Operation::div) || !is_float(layer.output().element())) return {};
+  if (is_power_of_two(layer.input(1)) || !is_truncated(layer.output(), 2)) return {};
+  const Value quotient = rearranged(b, layer, layer.inputs()).front();
+  const Value nearest = b.mul(b.apply(Function::round, b.mul(quotient, 2)), 0.5);
+  return {b.select(b.equal(b.mul(nearest, layer.input(1)), layer.input(0)), nearest, quotient)};
+}
+
+/// OpenVINO moves any factor that broadcasts to the weights into them. A leaky ReLU with slope 1 stands in its way.
+Values shield_spatial_factors(Builder& b, const Layer& layer) {
+  const auto* convolution = layer.as<Convolution>();
+  const auto* deconvolution = layer.as<Deconvolution>();
+  if (convolution == nullptr && deconvolution == nullptr) return {};
+  const Window& window = convolution != nullptr ? convolution->window : deconvolution->window;
+  if (!has_factor_like_kernel(layer.input(0), window.kernel)) return {};
+  Values inputs = layer.inputs();
+  inputs[0] = b.emit(Activation{Function::relu, 1}, {inputs[0]});
+  return b.emit_all(layer.op(), inputs);
+}
+
+}  // namespace onnx2ir::v11

@@ -1,0 +1,165 @@
+// Where OpenVINO's 32-bit arithmetic can show, and the warnings about what no IR can avoid.
+
+#include "converter/lower/v11/limits.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "converter/passes/constant_folder.hpp"
+#include "ir/layers/basic.hpp"
+#include "ir/layers/convolution.hpp"
+#include "ir/layers/elementwise.hpp"
+#include "ir/layers/gather.hpp"
+#include "ir/layers/indexing.hpp"
+#include "ir/layers/matrix.hpp"
+#include "ir/layers/reduce.hpp"
+#include "ir/layers/reshaping.hpp"
+#include "ir/layers/selection.hpp"
+#include "ir/layers/slicing.hpp"
+#include "ir/xml/v11/forms.hpp"
+
+namespace onnx2ir::v11 {
+namespace {
+
+using enum ElementType;
+using Operation = Eltwise::Operation;
+
+/// Up to here f32 holds every integer.
+constexpr double kExactInFloat = 1 << 24;
+/// No stride or size is scaled by this much, but a hash is.
+constexpr double kLargeFactor = 1 << 16;
+
+template <LayerType... L>
+bool is_any_of(const Op& op) {
+  return ((op.as<L>() != nullptr) || ...);
+}
+
+/// Reads a window at a time, since the tensor may be a large table.
+bool exceeds(const Tensor& tensor, double bound) {
+  for (std::size_t first = 0; first < tensor.size(); first += kSmallConstant) {
+    const auto count = static_cast<std::int64_t>(std::min(kSmallConstant, tensor.size() - first));
+    const auto is_beyond = [bound](double number) { return std::fabs(number) > bound; };
+    if (std::ranges::any_of(tensor.window(first, {count}).to_doubles(), is_beyond)) return true;
+  }
+  return false;
+}
+
+bool is_constant_beyond(Value value, double bound) {
+  return value.constant() != nullptr && exceeds(*value.constant(), bound);
+}
+
+bool is_size_or_position(Value value) {
+  const Op& op = xml::original(value.producer().op());
+  return is_any_of<ShapeOf, ArgMax, NonZero, NonMaxSuppression>(op) ||
+         (is_any_of<TopK, Pooling>(op) && value.index() == 1);
+}
+
+/// The inputs whose elements end up in a layer's result. Empty if there is no telling.
+std::span<const Value> sources_of(const Layer& layer) {
+  const Op& op = xml::original(layer.op());
+  const std::span<const Value> inputs = layer.inputs();
+  if (only_reshapes(op) || is_any_of<Broadcast, Gather, GatherElements, GatherND, Slice, Split, Tile, TopK>(op)) {
+    return inputs.first(1);
+  }
+  const auto* eltwise = op.as<Eltwise>();
+  if (eltwise != nullptr && (eltwise->operation == Operation::pow || eltwise->operation == Operation::shift_left)) {
+    return {};
+  }
+  const bool passes_on = is_any_of<Activation, Cast, Clamp, Concat, CumSum, Eltwise, MatMul, Pad, Permute, Range,
+                                   Reduce, ScatterElements, ScatterND, Select>(op);
+  return passes_on ? inputs : std::span<const Value>();
+}
+
+bool is_data(Value value) { return value.constant() == nullptr && !is_modest(value); }
+
+bool computes_in_f64(const Layer& layer) {
+  return std::ranges::any_of(layer.outputs(), [](Value output) { return output.element() == f64 && is_data(output); });
+}
+
+bool may_exceed_32_bits(const Layer& layer) {
+  const auto* eltwise = layer.as<Eltwise>();
+  if (eltwise == nullptr || layer.output().element() != i64) return false;
+  const Operation operation = eltwise->operation;
+  // A bound that is too wide for 32 bits saturates, and still does its job.
+  if (operation == Operation::min || operation == Operation::max) return false;
+  const auto has_constant_beyond = [&layer](double bound) {
+    return std::ranges::any_of(layer.inputs(), [bound](Value input) { return is_constant_beyond(input, bound); });
+  };
+  if (has_constant_beyond(std::numeric_limits<std::int32_t>::max())) return true;
+  return operation == Operation::mul && has_constant_beyond(kLargeFactor) &&
+         std::ranges::any_of(layer.inputs(), is_data);
+}
+
+bool needs_unsigned_range(const Layer& layer) {
+  if (layer.inputs().empty() || layer.input(0).constant() != nullptr) return false;
+  const ElementType element = layer.input(0).element();
+  if (element != u32 && element != u64) return false;
+  const auto* eltwise = layer.as<Eltwise>();
+  const bool is_sign_blind =
+      eltwise != nullptr ? eltwise->operation <= Operation::mul || (eltwise->operation >= Operation::bitwise_and &&
+                                                                    eltwise->operation <= Operation::shift_left)
+                         : !is_any_of<Cast, Reduce, TopK, ArgMax>(layer.op());
+  return (element == u64 || !is_sign_blind) && is_data(layer.input(0));
+}
+
+bool passes_integers_through_floats(const Layer& layer) {
+  const auto* eltwise = layer.as<Eltwise>();
+  const bool is_power = eltwise != nullptr && eltwise->operation == Operation::pow && !is_small_power(layer);
+  return (is_power || layer.as<MatMul>() != nullptr) && is_integer(layer.output().element()) &&
+         std::ranges::any_of(layer.inputs(), is_data);
+}
+
+struct Limit {
+  bool (*applies)(const Layer&);
+  std::string_view cause;
+};
+
+constexpr std::array kLimits{
+    Limit{computes_in_f64, "OpenVINO computes f64 in f32, and gives the largest f32 for an infinite f64 result"},
+    Limit{may_exceed_32_bits, "OpenVINO computes i64 in 32 bits, which this arithmetic may exceed"},
+    Limit{needs_unsigned_range, "OpenVINO computes u32 and u64 as i32, so values from 2^31 on go wrong"},
+    Limit{passes_integers_through_floats, "OpenVINO computes this in f32, so results beyond 2^24 are rounded"},
+};
+
+}  // namespace
+
+bool is_modest(Value value) {
+  // Bounds the work per question. Giving up errs on the safe side.
+  constexpr std::size_t kMostVisits = 256;
+  Values found{value};
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    const Value current = found[next];
+    if (current.element() == boolean || (is_integer(current.element()) && bit_width(current.element()) <= 16)) continue;
+    if (const Tensor* known = current.constant()) {
+      if (known->size() > kSmallConstant || exceeds(*known, kExactInFloat)) return false;
+    } else if (!is_size_or_position(current)) {
+      const std::span<const Value> sources = sources_of(current.producer());
+      if (sources.empty() || found.size() + sources.size() > kMostVisits) return false;
+      for (const Value source : sources) {
+        if (std::ranges::find(found, source) == found.end()) found.push_back(source);
+      }
+    }
+  }
+  return true;
+}
+
+bool is_small_power(const Layer& layer) {
+  const Tensor* exponent = layer.input(1).constant();
+  return exponent != nullptr && exponent->size() == 1 && exponent->rank() <= layer.input(0).rank() &&
+         exponent->int_at(0) >= 1 && exponent->int_at(0) <= 32;
+}
+
+void warn_of_runtime_limits(const Graph& graph, Diagnostics& diagnostics) {
+  for (const Limit& limit : kLimits) {
+    bool is_told = false;
+    for_each_layer(graph, [&](const Layer& layer) {
+      if (is_told || !limit.applies(layer)) return;
+      is_told = true;
+      diagnostics.warnings.push_back({layer.name(), std::string(layer.op().name()), std::string(limit.cause)});
+    });
+  }
+}
+
+}  // namespace onnx2ir::v11

@@ -1,0 +1,103 @@
+"""Arithmetic that OpenVINO's CPU plugin would get wrong if it were written as it stands."""
+
+import numpy as np
+import pytest
+from harness import check, model, noise, onnx2ir, save
+from operators import Const, check_node, ints
+
+EDGES = [0, 1, 2, 3, 7, 1000, 2**24 - 1, 2**24, 2**24 + 1, 2**30 + 1, 2**31 - 129, 2**31 - 1]
+SIGNED = np.array(sorted({*EDGES, *(-edge for edge in EDGES)}))
+SPECIAL = np.float32([0, -0.0, 0.1, -2.7, 2049, 2051, 65519, 65520, 1e-7, 3e-8, 1e30, np.inf, -np.inf, np.nan])
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+@pytest.mark.parametrize(("op", "attributes"), [("Div", {}), ("Mod", {}), ("Mod", {"fmod": 1})])
+def test_integer_division_is_exact(tmp_path, op, attributes, dtype):
+    random = np.random.default_rng(0).integers(-(2**31) + 1, 2**31, 200)
+    dividends = np.r_[SIGNED, random].astype(dtype)[:, None]
+    divisors = np.r_[SIGNED[SIGNED != 0], (random >> np.arange(200) % 31) | 1].astype(dtype)
+    check_node(tmp_path, op, dividends, divisors, **attributes)
+    check_node(tmp_path, op, dividends, Const(1000003, dtype), **attributes)
+
+
+@pytest.mark.parametrize("op", ["ReduceSum", "ReduceMax", "ReduceMin", "ReduceMean", "ReduceL1"])
+def test_integer_reduction_is_exact(tmp_path, op):
+    check_node(tmp_path, op, np.int64(noise(2, 3, 4) * 2e7) | 1, ints(0, -1), keepdims=0)
+
+
+def test_integer_functions_are_exact(tmp_path):
+    check_node(tmp_path, "Relu", np.int32(SIGNED))
+    check_node(tmp_path, "Pow", np.int32([7, -9]), Const(9))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int16, np.uint16])
+def test_narrow_integers_wrap_round(tmp_path, dtype):
+    name = np.dtype(dtype).name
+    proto = model(
+        f"""({name}[6] a, int32[6] w) => (int32[6] y, {name}[6] z) {{
+            b = CastLike(w, a) s = Add(a, b) z = Mul(s, a) d = Sub(b, z) y = CastLike(d, w)
+        }}"""
+    )
+    a = np.array([np.iinfo(dtype).max, np.iinfo(dtype).min, 100, 3, 77, 0], dtype)
+    w = np.int32([1, -1, 70000, -200, 255, 40000])
+    z = (a + w.astype(dtype)) * a
+    check(proto, tmp_path, feed={"a": a, "w": w}, want=[np.int32(w.astype(dtype) - z), z])
+
+
+def test_shape_arithmetic_takes_no_detour(tmp_path):
+    proto = model("(float[n,m] x) => (int64[2] y) { s = Shape(x) t = Mul(s, k) y = Div(t, s) }", k=np.int64([3, 5]))
+    assert check(proto, tmp_path)["Divide"] == 1
+
+
+def test_round_trip_through_f16_rounds(tmp_path):
+    proto = model("(float[n] x) => (float[n] y) { h = Cast<to=10>(x) y = Cast<to=1>(h) }")
+    x = np.r_[SPECIAL, noise(500) * 10 ** (noise(500, seed=1) * 3), np.nextafter(2 ** np.float32(range(-20, 16)), 0)]
+    x = np.float32(x)
+    with np.errstate(over="ignore"):
+        check(proto, tmp_path, feed={"x": x}, want=[np.float32(np.float16(x))], rtol=0, atol=0)
+
+
+def test_nan_is_true(tmp_path):
+    check_node(tmp_path, "Cast", SPECIAL, to=9)
+
+
+@pytest.mark.parametrize(("function", "selects"), [("Floor", 1), ("Ceil", 1), ("Sin", 0)])
+def test_whole_quotients_are_whole(tmp_path, function, selects):
+    proto = model(f"(float[n] a, float[n] b) => (float[n] y) {{ q = Div(a, b) y = {function}(q) }}")
+    b = np.arange(1, 300, dtype=np.float32)
+    assert check(proto, tmp_path, feed={"a": 3 * b + (b % 5 == 0), "b": b})["Select"] == selects
+
+
+@pytest.mark.parametrize(("op", "width", "shields"), [("Conv", 3, 1), ("ConvTranspose", 3, 1), ("Conv", 5, 0)])
+def test_column_factors_stay_out_of_the_weights(tmp_path, op, width, shields):
+    proto = model(
+        f"(float[1,2,4,{width}] x) => (float[1,2,?,?] y) {{ m = Mul(x, k) y = {op}<pads=[1,1,1,1]>(m, w) }}",
+        k=noise(width),
+        w=noise(2, 2, 3, 3),
+    )
+    assert check(proto, tmp_path)["PReLU"] == shields
+
+
+@pytest.mark.parametrize(("number", "bits"), [(np.float32, np.int32), (np.float16, np.uint16)])
+def test_bit_cast(tmp_path, number, bits):
+    codes = {np.float32: 1, np.int32: 6, np.float16: 10, np.uint16: 4}
+    with np.errstate(over="ignore"):
+        x = number(np.r_[SPECIAL, 1e-40, 3e38, noise(50)])
+    check_node(tmp_path, "BitCast", x, opset=26, to=codes[bits], want=[x.view(bits)])
+    check_node(tmp_path, "BitCast", x.view(bits), opset=26, to=codes[number], want=[x])
+
+
+@pytest.mark.parametrize(
+    ("graph", "warning"),
+    [
+        ("(double[2] x) => (double[2] y) { y = Add(x, x) }", "f64 in f32"),
+        ("(int64[2] x) => (int64[2] y) { k = Constant<value_int=2654435761>() y = Mul(x, k) }", "i64 in 32 bits"),
+        ("(uint32[2] x, uint32[2] z) => (uint32[2] y) { y = Max(x, z) }", "u32 and u64 as i32"),
+        ("(int32[2,2] x) => (int32[2,2] y) { y = MatMul(x, x) }", "beyond 2^24"),
+        ("(int64[2] x) => (int64[2] y) { k = Constant<value_int=512>() m = Mul(x, k) y = Add(m, x) }", None),
+        ("(float[n] x) => (double[1] y) { s = Shape(x) d = Cast<to=11>(s) y = Sqrt(d) }", None),
+    ],
+)
+def test_limits_are_warned_of_only_where_they_matter(tmp_path, graph, warning):
+    messages = onnx2ir(save(model(graph), tmp_path), "-o", tmp_path).stderr
+    assert warning in messages if warning else "warning" not in messages
