@@ -196,7 +196,11 @@ Value gathered(Builder& b, const Method& method, Value x, const std::vector<Targ
   return outside ? b.select(outside, method.extrapolation, x) : x;
 }
 
-bool changes_nothing(Value x, const Target& target) {
+bool changes_nothing(const Method& method, Value x, const Target& target) {
+  // These coordinates are half a pixel off even at scale 1.
+  const bool rounds_up = method.rounding == Rounding::ceil || method.rounding == Rounding::round_prefer_ceil;
+  if (method.coordinates == Coordinates::tf_half_pixel_for_nn && method.mode == Mode::nearest && rounds_up)
+    return false;
   const auto is_at = [](Value bound, double place) {
     return !bound || (bound.constant() != nullptr && bound.constant()->double_at(0) == place);
   };
@@ -206,7 +210,7 @@ bool changes_nothing(Value x, const Target& target) {
 }
 
 Value resized(Builder& b, const Method& method, Value given, std::vector<Target> targets) {
-  std::erase_if(targets, [given](const Target& target) { return changes_nothing(given, target); });
+  std::erase_if(targets, [&](const Target& target) { return changes_nothing(method, given, target); });
   if (targets.empty()) return given;
   std::ranges::sort(targets, {}, &Target::axis);
   const ElementType element = given.element();

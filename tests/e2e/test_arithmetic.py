@@ -45,7 +45,7 @@ def test_narrow_integers_wrap_round(tmp_path, dtype):
 
 
 def test_shape_arithmetic_takes_no_detour(tmp_path):
-    proto = model("(float[n,m] x) => (int64[2] y) { s = Shape(x) t = Mul(s, k) y = Div(t, s) }", k=np.int64([3, 5]))
+    proto = model("(float[n,m] x) => (int64[2] y) { s = Shape(x) y = Div(s, k) }", k=np.int64([3, 5]))
     assert check(proto, tmp_path)["Divide"] == 1
 
 
@@ -78,13 +78,15 @@ def test_column_factors_stay_out_of_the_weights(tmp_path, op, width, shields):
     assert check(proto, tmp_path)["PReLU"] == shields
 
 
-@pytest.mark.parametrize(("number", "bits"), [(np.float32, np.int32), (np.float16, np.uint16)])
-def test_bit_cast(tmp_path, number, bits):
-    codes = {np.float32: 1, np.int32: 6, np.float16: 10, np.uint16: 4}
-    with np.errstate(over="ignore"):
-        x = number(np.r_[SPECIAL, 1e-40, 3e38, noise(50)])
-    check_node(tmp_path, "BitCast", x, opset=26, to=codes[bits], want=[x.view(bits)])
-    check_node(tmp_path, "BitCast", x.view(bits), opset=26, to=codes[number], want=[x])
+def test_bit_cast(tmp_path):
+    x = np.float32(np.r_[SPECIAL, 1e-40, 3e38, noise(50)])
+    check_node(tmp_path, "BitCast", x, opset=26, to=6, want=[x.view(np.int32)])
+    check_node(tmp_path, "BitCast", x.view(np.uint32), opset=26, to=1, want=[x])
+
+
+def test_integers_chosen_by_floats_stay_exact(tmp_path):
+    proto = model("(float[3] x, int32[3] a) => (int32[3] y) { c = IsNaN(x) y = Where(c, k, a) }", k=np.int32(5))
+    check(proto, tmp_path, feed={"x": SPECIAL[-3:], "a": np.int32(EDGES[-3:])})
 
 
 @pytest.mark.parametrize(

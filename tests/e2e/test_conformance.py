@@ -30,7 +30,7 @@ BEYOND_OPENVINO = {
 RANDOM = r"bernoulli.*|training_dropout(_default)?(_mask)?"
 
 NUMPY_TYPES = {
-    onnx.helper.np_dtype_to_tensor_dtype(np.dtype(code)) for code in "? e f d i1 i2 i4 i8 u1 u2 u4 u8".split()
+    onnx.helper.np_dtype_to_tensor_dtype(np.dtype(code)) for code in ["?", "e", "f", "d", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
 }
 
 

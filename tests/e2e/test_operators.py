@@ -6,6 +6,7 @@ from harness import noise, refusal
 from operators import Const, Fixed, check_node, floats, ints, one_node
 
 IMAGE = noise(2, 3, 7, 6)
+HYPER = noise(1, 2, 2, 2, 4, 2)
 TIES = np.round(noise(3, 40))
 EMPTY = np.zeros((0, 3), np.float32)
 BOXES = np.float32([[0, 0, 5, 6], [1.3, 2.1, 3.9, 4.2], [-3, -2, 2, 3], [4, 4, 12, 13], [2, 2, 2, 2]])
@@ -120,6 +121,8 @@ SELECTION = [
     case("TopK", TIES, ints(30), outputs=2),
     case("TopK", TIES, Fixed([2]), outputs=2, axis=0, largest=0),
     case("TopK", TIES, ints(0), outputs=2),
+    case("TopK", TIES, Fixed([0]), outputs=2),
+    case("TopK", EMPTY, Fixed([0]), outputs=2, axis=0),
     case("TopK", TIES, outputs=2, opset=9, k=3),
     case("ArgMax", TIES, axis=1, keepdims=0),
     case("ArgMin", TIES, axis=1, select_last_index=1),
@@ -155,7 +158,11 @@ WINDOWS = [
     *(
         case(op, IMAGE, kernel_shape=kernel, strides=strides, pads=pads, ceil_mode=1, opset=19, **options)
         for op, options in (("MaxPool", {}), ("AveragePool", {}), ("AveragePool", {"count_include_pad": 1}))
-        for kernel, strides, pads in (([2, 3], [2, 2], [0] * 4), ([2, 3], [2, 3], [1] * 4), ([3, 1], [3, 4], [1, 0] * 2))
+        for kernel, strides, pads in (
+            ([2, 3], [2, 2], [0] * 4),
+            ([2, 3], [2, 3], [1] * 4),
+            ([3, 1], [3, 4], [1, 0] * 2),
+        )
     ),
     case("MaxPool", np.round(IMAGE), outputs=2, kernel_shape=[2, 3], pads=[1, 1, 0, 1], storage_order=1),
     case("MaxPool", np.round(IMAGE), outputs=2, kernel_shape=[2, 2], strides=[2, 2], dilations=[2, 1], ceil_mode=1),
@@ -170,7 +177,7 @@ WINDOWS = [
     case("ConvTranspose", noise(2, 4, 3, 2, 2, 3), Const(noise(4, 3, 3, 2, 1, 2)), group=2, strides=[2, 1, 1, 2]),
     case("ConvTranspose", IMAGE, Const(noise(3, 2, 3, 3)), strides=[2, 3], pads=[1, 0, 0, 1], output_padding=[1, 2]),
     case("Conv", IMAGE, Fixed(noise(2, 3, 2, 3)), noise(2), auto_pad="SAME_LOWER", strides=[2, 2]),
-    case("MaxPool", noise(1, 2, 2, 2, 4, 2), kernel_shape=[2] * 4, strides=[2] * 4, reference=True),
+    case("MaxPool", HYPER, kernel_shape=[2, 2, 1, 2], want=[HYPER.max((2, 3, 5), keepdims=True)]),
 ]
 
 MOVEMENT = [
@@ -182,6 +189,7 @@ MOVEMENT = [
     case("Pad", Fixed(noise(3, 2)), ints(7, 0, 1, 4), mode="reflect", reference=True),
     *(case("Pad", IMAGE, ints(0, 1, -1, 2, 0, 0, 2, -2), mode=mode) for mode in ("constant", "edge", "reflect")),
     case("Pad", EMPTY, ints(1, 0, 1, 1), Fixed(np.float32(2))),
+    case("Pad", TIES, ints(1, 0, 1, -1), Fixed(np.float32(2))),
     case("Tile", IMAGE, Fixed([3, 1, 2, 4])),
     case("Tile", TIES, Const(2), Const(1), opset=1, want=[np.tile(TIES, (1, 2))]),
     case("Squeeze", noise(1, 3, 1, 2), Fixed([-2, 0])),

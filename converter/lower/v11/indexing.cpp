@@ -4,8 +4,13 @@
 #include <limits>
 
 #include "converter/lower/v11/rewrites.hpp"
+#include "converter/passes/patterns.hpp"
+#include "ir/layers/indexing.hpp"
 #include "ir/layers/resample.hpp"
+#include "ir/layers/reshaping.hpp"
+#include "ir/layers/sampling.hpp"
 #include "ir/layers/selection.hpp"
+#include "ir/layers/slicing.hpp"
 #include "ir/xml/v11/forms.hpp"
 #include "mapping/ops/positions.hpp"
 
@@ -19,7 +24,70 @@ bool suits_interpolate(const Resample& layer, std::size_t rank) {
          std::ranges::all_of(layer.axes, [](std::int64_t axis) { return axis >= 2; });
 }
 
+/// The plugin insists on seeing that a box has four coordinates.
+Value with_four_coordinates(Builder& b, Value boxes) {
+  Ints shape(boxes.rank(), 0);
+  shape.back() = 4;
+  return boxes.type().is_static() ? boxes : b.emit(Reshape{true}, {boxes, b.list(shape)});
+}
+
 }  // namespace
+
+/// The plugin refuses to take no elements.
+Values take_at_least_one(Builder& b, const Layer& layer) {
+  const auto* source = layer.as<TopK>();
+  if (source == nullptr) return {};
+  const auto axis = static_cast<std::int64_t>(source->axis);
+  const Dim& taken = layer.output().dim(axis);
+  if (taken.is_static() ? taken != 0 : taken == layer.input(0).dim(axis)) return {};
+  const Value x = layer.input(0);
+  const Value count = b.unsqueeze(b.cast(layer.input(1), ElementType::i64), {0});
+  if (taken == 0) {
+    const Value nothing = b.slice(x, axis, 0, 0);
+    return {nothing, b.cast(nothing, ElementType::i64)};
+  }
+  Shape shape = x.shape();
+  shape[axis] = Dim::unknown_size();
+  const xml::Rearranged some{*source, {{x.element(), shape}, {ElementType::i64, shape}}};
+  Values outputs;
+  for (const Value output : b.emit_all(some, {x, b.max(layer.input(1), 1)})) {
+    outputs.push_back(b.slice(output, axis, b.list({0}), count));
+  }
+  return outputs;
+}
+
+/// OpenVINO drops a Slice from the start before a GatherElements, whatever axes it cuts.
+Values keep_slice_before_gather(Builder& b, const Layer& layer) {
+  if (layer.as<GatherElements>() == nullptr || layer.input(0).made_by<Slice>() == nullptr) return {};
+  const Layer& slice = layer.input(0).producer();
+  const std::optional<Ints> axes = constant_ints(slice.input(4));
+  if (!axes || !is_all(slice.input(1), 0) || !is_all(slice.input(3), 1)) return {};
+  Value x = slice.input(0);
+  for (const std::int64_t axis : *axes) x = b.gather(x, b.iota(b.dim(layer.input(0), axis)), axis);
+  return {b.emit(layer.op(), {x, layer.input(1)})};
+}
+
+/// With static shapes the plugin pads with zeros unless the value is a constant.
+Values pad_with_computed_value(Builder& b, const Layer& layer) {
+  const auto* source = layer.as<Pad>();
+  if (source == nullptr || source->mode != Pad::Mode::constant || layer.input(3).constant() != nullptr) return {};
+  const auto with_zeros = [&](Value x) {
+    return b.emit(Pad{}, {x, layer.input(1), layer.input(2), b.scalar(x.element(), 0)});
+  };
+  const Value is_inside = b.less(0, with_zeros(b.filled(ElementType::f32, 1, b.shape_of(layer.input(0)))));
+  return {b.select(is_inside, with_zeros(layer.input(0)), layer.input(3))};
+}
+
+/// A box without area has no samples, and the plugin divides by their number.
+Values adjust_roi_align(Builder& b, const Layer& layer) {
+  const auto* source = layer.as<RoiAlign>();
+  if (source == nullptr) return {};
+  const Value boxes = with_four_coordinates(b, layer.input(1));
+  const Value pooled = rearranged(b, layer, {layer.input(0), boxes, layer.input(2)}).front();
+  if (!source->half_pixel || source->samples > 0) return {pooled};
+  const Value has_extent = b.less(b.slice(boxes, 1, 0, 2), b.slice(boxes, 1, 2, 4));
+  return {b.select(b.unsqueeze(b.reduce(Reduce::Operation::logical_and, has_extent, {1}), {2, 3}), pooled, 0)};
+}
 
 Values arg_max_as_top_k(Builder& b, const Layer& layer) {
   const auto* source = layer.as<ArgMax>();
@@ -31,6 +99,7 @@ Values arg_max_as_top_k(Builder& b, const Layer& layer) {
 Values adjust_suppression(Builder& b, const Layer& layer) {
   if (layer.as<NonMaxSuppression>() == nullptr) return {};
   Values inputs = layer.inputs();
+  inputs[0] = with_four_coordinates(b, inputs[0]);
   inputs[2] = b.max(b.min(b.cast(inputs[2], ElementType::i64), b.squeeze(b.dim(inputs[0], 1), {0})), 0);
   inputs[3] = b.max(b.mul(inputs[3], 1 + std::numeric_limits<float>::epsilon()), std::numeric_limits<float>::min());
   const TensorType chosen = layer.output().type();

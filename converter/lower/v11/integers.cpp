@@ -65,7 +65,24 @@ Value reduce_axis_exactly(Builder& b, Reduce::Operation operation, Value x, std:
   return b.slice(b.emit(CumSum{.reverse = true}, {x, b.scalar(i64, static_cast<double>(axis))}), axis, 0, 1);
 }
 
+/// Whether a condition is a test of floats, or at most `depth` logical operations away from one.
+bool tests_floats(Value condition, int depth) {
+  const Layer& producer = condition.producer();
+  if (producer.as<Eltwise>() == nullptr && producer.as<Activation>() == nullptr) return false;
+  return std::ranges::any_of(producer.inputs(), [depth](Value input) {
+    return is_float(input.element()) || (input.element() == boolean && depth > 0 && tests_floats(input, depth - 1));
+  });
+}
+
 }  // namespace
+
+/// The plugin would fuse the test and the Select into one loop over floats. A Cast keeps them apart.
+Values select_integers_exactly(Builder& b, const Layer& layer) {
+  if (layer.as<Select>() == nullptr || !is_wide(layer.output().element()) || !tests_floats(layer.input(0), 4))
+    return {};
+  if (!may_be_large(layer.output())) return {};
+  return {b.select(b.less(0, b.cast(layer.input(0), i32)), layer.input(1), layer.input(2))};
+}
 
 Values divide_integers_exactly(Builder& b, const Layer& layer) {
   const bool wants_quotient = is_eltwise(layer, Operation::div);

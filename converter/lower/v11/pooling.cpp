@@ -5,13 +5,43 @@
 #include "ir/layers/convolution.hpp"
 
 namespace onnx2ir::v11 {
+namespace {
+
+/// Declared padding counts toward an average and an overhang does not, so the first becomes real zeros.
+Value with_real_padding(Builder& b, Value x, Pooling& pooling) {
+  const auto on_all_axes = [](Ints& pads) {
+    Ints all = std::exchange(pads, Ints(pads.size(), 0));
+    all.insert(all.begin(), 2, 0);
+    return all;
+  };
+  pooling.exclude_pad = true;
+  Window& window = pooling.window;
+  return window.has_padding() ? b.pad(x, on_all_axes(window.pads_begin), on_all_axes(window.pads_end)) : x;
+}
+
+/// Once the padding is real, a last window that starts in it has to be cut off.
+Value average_unknown_overhang(Builder& b, const Pooling& source, Value x) {
+  Pooling pooling = source;
+  const Value padded = with_real_padding(b, x, pooling);
+  Value y = b.emit(pooling, {padded});
+  for (std::int64_t axis = 0; source.window.may_start_in_padding() && axis < std::ssize(source.window.kernel); ++axis) {
+    const std::int64_t stride = source.window.strides[axis];
+    const Value starts = b.div(b.add(b.dim(x, axis + 2), source.window.pads_begin[axis] + stride - 1), stride);
+    y = b.slice(y, axis + 2, b.list({0}), starts);
+  }
+  return y;
+}
+
+}  // namespace
 
 /// Runtimes disagree about a last window that overhangs the input. End padding says exactly what is meant.
 Values pad_instead_of_rounding(Builder& b, const Layer& layer) {
   const auto* source = layer.as<Pooling>();
   if (source == nullptr || !source->round_up) return {};
   Value x = layer.input(0);
-  if (!x.shape().part(2, x.rank()).is_static()) return {};
+  if (!x.shape().part(2, x.rank()).is_static()) {
+    return source->exclude_pad ? Values() : Values{average_unknown_overhang(b, *source, x)};
+  }
   Pooling pooling = *source;
   Window& window = pooling.window;
   pooling.round_up = false;
@@ -22,16 +52,7 @@ Values pad_instead_of_rounding(Builder& b, const Layer& layer) {
     overhang[axis] = reach - window.pads_begin[axis] - x.shape()[axis + 2].value() - window.pads_end[axis];
   }
   const bool overhangs = std::ranges::any_of(overhang, [](std::int64_t amount) { return amount > 0; });
-  if (overhangs && !pooling.exclude_pad) {
-    // The declared padding counts toward the average and the overhang does not, so the first becomes real zeros.
-    const auto on_all_axes = [](Ints& pads) {
-      Ints all = std::exchange(pads, Ints(pads.size(), 0));
-      all.insert(all.begin(), 2, 0);
-      return all;
-    };
-    if (window.has_padding()) x = b.pad(x, on_all_axes(window.pads_begin), on_all_axes(window.pads_end));
-    pooling.exclude_pad = true;
-  }
+  if (overhangs && !pooling.exclude_pad) x = with_real_padding(b, x, pooling);
   for (std::size_t axis = 0; axis < window.rank(); ++axis) {
     window.pads_end[axis] = std::max<std::int64_t>(window.pads_end[axis] + overhang[axis], 0);
   }

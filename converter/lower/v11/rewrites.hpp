@@ -29,12 +29,17 @@ Values snap_quotients(Builder& b, const Layer& layer);
 Values shield_spatial_factors(Builder& b, const Layer& layer);
 
 // integers.cpp
+Values select_integers_exactly(Builder& b, const Layer& layer);
 Values divide_integers_exactly(Builder& b, const Layer& layer);
 Values reduce_integers_exactly(Builder& b, const Layer& layer);
 Values spell_out_integer_functions(Builder& b, const Layer& layer);
 Values wrap_narrow_integers(Builder& b, const Layer& layer);
 
 // indexing.cpp
+Values take_at_least_one(Builder& b, const Layer& layer);
+Values keep_slice_before_gather(Builder& b, const Layer& layer);
+Values pad_with_computed_value(Builder& b, const Layer& layer);
+Values adjust_roi_align(Builder& b, const Layer& layer);
 Values adjust_suppression(Builder& b, const Layer& layer);
 Values arg_max_as_top_k(Builder& b, const Layer& layer);
 Values resample_as_images(Builder& b, const Layer& layer);
