@@ -29,9 +29,8 @@ BEYOND_OPENVINO = {
 # Their expected outputs are one draw of a particular generator.
 RANDOM = r"bernoulli.*|training_dropout(_default)?(_mask)?"
 
-NUMPY_TYPES = {
-    onnx.helper.np_dtype_to_tensor_dtype(np.dtype(code)) for code in ["?", "e", "f", "d", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
-}
+# The others cannot pass through an .npy file.
+NUMPY_TYPES = {onnx.helper.np_dtype_to_tensor_dtype(np.dtype(code)) for code in "?efdbhilBHIL"}
 
 
 def short_name(case):
