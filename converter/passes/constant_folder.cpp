@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "converter/passes/deferred_tensor.hpp"
+#include "ir/layers/quantization.hpp"
 #include "ir/layers/reshaping.hpp"
 #include "runtime/evaluate.hpp"
 
@@ -22,12 +23,17 @@ bool all_small(const Values& inputs, const Types& outputs) {
          std::ranges::all_of(outputs, is_small);
 }
 
+/// However few they are, levels stay levels: that is how OpenVINO learns to compute with them.
+bool widens_levels(const Op& op, const Values& inputs) {
+  return op.as<Dequantize>() != nullptr && inputs[0].rank() > 0 && bit_width(inputs[0].element()) < 32;
+}
+
 }  // namespace
 
 std::optional<Tensors> evaluate_constants(const Op& op, const Values& inputs, const Types& outputs) {
   const bool is_static = std::ranges::all_of(outputs, &TensorType::is_static);
   if (only_reshapes(op) && is_static) return Tensors{inputs.front().constant()->reshaped(outputs[0].shape->to_ints())};
-  if (op.is_opaque() || !runtime::has_kernel(op)) return std::nullopt;
+  if (op.is_opaque() || widens_levels(op, inputs) || !runtime::has_kernel(op)) return std::nullopt;
   Tensors tensors;
   tensors.reserve(inputs.size());
   std::size_t allowed = kMostGrowth;

@@ -20,6 +20,11 @@ bool is_all(Value value, double number) {
   return true;
 }
 
+std::optional<double> single_number(Value value) {
+  const Tensor* tensor = value.constant();
+  return tensor != nullptr && tensor->size() == 1 ? std::optional(tensor->double_at(0)) : std::nullopt;
+}
+
 std::optional<Ints> constant_ints(Value value) {
   return value.constant() != nullptr ? std::optional(value.constant()->to_ints()) : std::nullopt;
 }

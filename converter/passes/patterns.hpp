@@ -12,6 +12,9 @@ bool is_eltwise(const Layer& layer, Eltwise::Operation operation);
 /// Whether the value is a small constant whose elements all equal `number`.
 bool is_all(Value value, double number);
 
+/// The element of a constant that has just one.
+std::optional<double> single_number(Value value);
+
 /// The elements of a constant.
 std::optional<Ints> constant_ints(Value value);
 

@@ -9,6 +9,7 @@ namespace onnx2ir::mapping {
 // Each file in this folder holds one family of operators, and ends with its rows of the table.
 std::span<const Row> activation_rows();
 std::span<const Row> arithmetic_rows();
+std::span<const Row> attention_rows();
 std::span<const Row> bit_cast_rows();
 std::span<const Row> classical_rows();
 std::span<const Row> constant_rows();
@@ -18,10 +19,15 @@ std::span<const Row> deformable_rows();
 std::span<const Row> einsum_rows();
 std::span<const Row> experimental_rows();
 std::span<const Row> indexing_rows();
+std::span<const Row> layer_normalization_rows();
 std::span<const Row> matrix_rows();
+std::span<const Row> microsoft_attention_rows();
+std::span<const Row> microsoft_fused_rows();
 std::span<const Row> normalization_rows();
 std::span<const Row> openvino_rows();
 std::span<const Row> pooling_rows();
+std::span<const Row> quantization_rows();
+std::span<const Row> quantized_operator_rows();
 std::span<const Row> random_rows();
 std::span<const Row> recurrent_rows();
 std::span<const Row> reduction_rows();

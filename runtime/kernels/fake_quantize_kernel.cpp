@@ -3,33 +3,30 @@
 
 #include "ir/layers/fake_quantize.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/movement.hpp"
 #include "runtime/support/numbers.hpp"
+#include "runtime/support/spread.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
 
-template <class T>
-T quantize(T x, T low, T high, T out_low, T out_high, T steps) {
-  if (x <= std::min(low, high)) return out_low;
-  if (x > std::max(low, high)) return out_high;
-  return std::nearbyint((x - low) / (high - low) * steps) / steps * (out_high - out_low) + out_low;
+double nearest_step(double x, double low, double high, double steps) {
+  if (x <= std::min(low, high)) return 0;
+  return x > std::max(low, high) ? steps : std::nearbyint((x - low) * steps / (high - low));
 }
 
 Tensors compute(const FakeQuantize& layer, const Call& call) {
   Tensor y = call.allocate_output();
-  Tensors bounds;
-  for (const Tensor& bound : call.inputs().subspan(1))
-    bounds.push_back(bound.size() == 1 ? bound : broadcast_to(bound, y.shape()));
+  const auto steps = static_cast<double>(layer.levels - 1);
+  const Spread<double> input_low(&call[1], y.shape());
+  const Spread<double> input_high(&call[2], y.shape());
+  const Spread<double> output_low(&call[3], y.shape());
+  const Spread<double> output_high(&call[4], y.shape());
   with_float(y.element(), [&]<class T>(T) {
-    const std::span in = call[0].values<T>();
+    const std::span x = call[0].values<T>();
     const std::span out = y.writable<T>();
-    const auto bound = [&bounds](std::size_t index, std::size_t at) {
-      return bounds[index].values<T>()[bounds[index].size() == 1 ? 0 : at];
-    };
     for (std::size_t at = 0; at < out.size(); ++at) {
-      out[at] =
-          quantize(in[at], bound(0, at), bound(1, at), bound(2, at), bound(3, at), static_cast<T>(layer.levels - 1));
+      const double step = nearest_step(x[at], input_low[at], input_high[at], steps);
+      out[at] = static_cast<T>(step * (output_high[at] - output_low[at]) / steps + output_low[at]);
     }
   });
   return {y};

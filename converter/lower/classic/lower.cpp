@@ -5,9 +5,11 @@
 
 #include <array>
 
+#include "converter/lower/attention.hpp"
 #include "converter/lower/classic/finish.hpp"
 #include "converter/lower/classic/rewrites.hpp"
 #include "converter/lower/classic/translation.hpp"
+#include "converter/lower/quantization.hpp"
 #include "converter/lower/tensor_iterator.hpp"
 #include "converter/passes/rewrite.hpp"
 #include "ir/text.hpp"
@@ -23,6 +25,7 @@ Values static_sequence_as_tensor_iterator(Builder& b, const Layer& layer) {
 constexpr auto kRewrites = std::to_array<Rewrite>({
     classic::fold_whatever_is_constant,
     classic::invert_constant_operand,
+    spell_out_attention,
     classic::expand_activation,
     classic::expand_variable_scale_shift,
     classic::resample_by_axis,
@@ -81,6 +84,7 @@ void add_outputs(classic::Translation& translation, const Graph& source, const C
 void lower_to_classic(Graph& graph, Diagnostics& diagnostics, const ClassicOptions& options) {
   ConstantFolder folder(ConstantFolder::Policy::everything);
   graph.erase_dead_layers();
+  spell_out_quantization(graph, folder);
   rewrite_graph(graph, folder, kRewrites);
   graph.erase_dead_layers();
 

@@ -1,0 +1,321 @@
+#include "converter/lower/quantization.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "converter/passes/constant_folder.hpp"
+#include "converter/passes/patterns.hpp"
+#include "converter/passes/rewrite.hpp"
+#include "ir/layers/convolution.hpp"
+#include "ir/layers/fake_quantize.hpp"
+#include "ir/layers/matrix.hpp"
+#include "ir/layers/quantization.hpp"
+#include "ir/layers/reshaping.hpp"
+#include "ir/xml/v11/forms.hpp"
+
+namespace onnx2ir {
+namespace {
+
+using enum ElementType;
+
+bool is_product(const Layer& layer) {
+  return layer.as<MatMul>() != nullptr || layer.as<Convolution>() != nullptr || layer.as<Deconvolution>() != nullptr;
+}
+
+// Products of levels, which the mapping of MatMulInteger and ConvInteger takes in double precision
+
+constexpr std::int64_t kWidestLevel = 255;
+/// Single precision holds every integer up to here.
+constexpr std::int64_t kMostExact = 1 << 24;
+
+bool is_centred_bytes(Value value) {
+  return value.made_by<Dequantize>() != nullptr && bit_width(value.producer().input(0).element()) == 8 &&
+         is_all(value.producer().input(1), 1);
+}
+
+bool is_integer_product(Value value) {
+  const Layer& layer = value.producer();
+  if (value.made_by<Cast>() == nullptr || value.element() != i32 || layer.input(0).element() != f64) return false;
+  const Layer& product = layer.input(0).producer();
+  return is_product(product) && product.inputs().size() == 2 && std::ranges::all_of(product.inputs(), is_centred_bytes);
+}
+
+Value in_single_precision(Builder& b, Value centred) {
+  Values inputs = centred.producer().inputs();
+  inputs[1] = b.scalar(f32, 1);
+  return b.emit(Dequantize{}, inputs);
+}
+
+/// How many terms each sum has.
+Dim depth_of(const Layer& product) {
+  const Value left = product.input(0);
+  const Value right = product.input(1);
+  const auto* matmul = product.as<MatMul>();
+  if (matmul == nullptr) return right.shape().part(1, right.rank()).element_count();
+  return merge(left.dim(matmul->transpose_a && left.rank() > 1 ? -2 : -1),
+               right.dim(matmul->transpose_b || right.rank() == 1 ? -1 : -2), "depth");
+}
+
+/// Multiplies digit by digit of the left operand, in a base that keeps every sum exact in single precision.
+Value exact_product(Builder& b, const Layer& product) {
+  const Dim depth = depth_of(product);
+  const std::int64_t room =
+      depth.is_static() ? kMostExact / kWidestLevel / std::max<std::int64_t>(depth.value(), 1) : 0;
+  const auto base =
+      static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(room, 2))));
+  Value rest = in_single_precision(b, product.input(0));
+  const Value right = in_single_precision(b, product.input(1));
+  Value total;
+  for (std::int64_t place = 1; rest; place *= base) {
+    const Value higher =
+        place * base < kWidestLevel ? b.apply(Activation::Function::floor, b.div(rest, base)) : Value();
+    const Value part = b.cast(b.emit(product.op(), {higher ? b.sub(rest, b.mul(higher, base)) : rest, right}), i32);
+    total = total ? b.add(total, b.mul(part, place)) : part;
+    rest = higher;
+  }
+  return total;
+}
+
+bool casts_to_single(const Layer& layer) { return layer.as<Cast>() != nullptr && layer.output().element() == f32; }
+
+Values narrow_integer_product(Builder& b, const Layer& layer) {
+  if (layer.as<Cast>() == nullptr) return {};
+  if (casts_to_single(layer) && is_integer_product(layer.input(0))) {
+    const Layer& product = layer.input(0).producer().input(0).producer();
+    const Value left = in_single_precision(b, product.input(0));
+    return {b.emit(product.op(), {left, in_single_precision(b, product.input(1))})};
+  }
+  const auto rounds_anyway = [](const Use& use) { return casts_to_single(*use.layer); };
+  if (!is_integer_product(layer.output()) || std::ranges::all_of(layer.output().uses(), rounds_anyway)) return {};
+  return {exact_product(b, layer.input(0).producer())};
+}
+
+// Exact arithmetic
+
+bool is_power_of_two(double number) { return number == std::exp2(std::ilogb(number)); }
+
+/// x / scale, correctly rounded wherever it is near the middle between two levels of `level_bits` bits.
+/// OpenVINO divides by multiplying with the reciprocal, so this adds what remains of x to that middle. The scale is
+/// taken in pieces short enough for their products with the middle to be exact.
+Value careful_quotient(Builder& b, Value x, Value scale, std::size_t level_bits) {
+  const Tensor* known = scale.constant();
+  if (x.element() != f32 || (known != nullptr && std::ranges::all_of(known->to_doubles(), is_power_of_two))) {
+    return b.div(x, scale);
+  }
+  constexpr std::size_t kPrecision = 24;
+  const std::size_t middle_bits = level_bits + 2;
+  const std::size_t piece_bits = kPrecision - middle_bits;
+  const double reach = std::exp2(level_bits);
+  const Value reciprocal = b.pow(scale, -1);
+  const Value estimate = b.emit(Clamp{-reach, reach}, {b.mul(x, reciprocal)});
+  const Value middle = b.add(b.apply(Activation::Function::floor, estimate), 0.5);
+  for (std::size_t taken = piece_bits; taken < kPrecision; taken += piece_bits) {
+    const Value shifted = b.add(b.mul(scale, std::exp2(middle_bits)), scale);  // Veltkamp's splitting.
+    const Value piece = b.sub(shifted, b.sub(shifted, scale));
+    x = b.sub(x, b.mul(middle, piece));
+    scale = b.sub(scale, piece);
+  }
+  return b.add(middle, b.mul(b.sub(x, b.mul(middle, scale)), reciprocal));
+}
+
+/// The levels of a Quantize layer, as floats.
+Value rounded_levels(Builder& b, const Layer& quantize) {
+  const ElementType to = quantize.output().element();
+  const Value quotient = careful_quotient(b, quantize.input(0), quantize.input(1), bit_width(to));
+  Value levels = b.apply(Activation::Function::round, b.cast(quotient, f32));
+  if (const Value zero_point = quantize.optional_input(2)) levels = b.add(levels, b.cast(zero_point, f32));
+  return b.emit(Clamp{lowest_value(to), highest_value(to)}, {levels});
+}
+
+/// A Cast that is never folded.
+Value lasting_cast(Builder& b, Value x, ElementType to) {
+  if (x.constant() == nullptr || x.element() == to) return b.cast(x, to);
+  return b.emit(xml::Rearranged{Cast{to}, {{to, x.shape()}}}, {x});
+}
+
+/// Such a Quantize layer is lowered along with the layers that read it.
+bool is_only_dequantized(const Layer& quantize) {
+  return std::ranges::all_of(quantize.output().uses(),
+                             [](const Use& use) { return use.layer->as<Dequantize>() != nullptr && use.input == 0; });
+}
+
+template <bool KeepsLevels>
+Values as_arithmetic(Builder& b, const Layer& layer) {
+  if (const auto* quantize = layer.as<Quantize>(); quantize != nullptr && !is_only_dequantized(layer)) {
+    return {b.cast(rounded_levels(b, layer), quantize->to)};
+  }
+  if (layer.as<Dequantize>() == nullptr) return {};
+  const Value levels = layer.input(0);
+  const Value scale = layer.input(1);
+  const auto widened = [&](Value x) {
+    return KeepsLevels && levels.constant() != nullptr ? lasting_cast(b, x, scale.element())
+                                                       : b.cast(x, scale.element());
+  };
+  Value x = widened(levels.made_by<Quantize>() != nullptr ? rounded_levels(b, levels.producer()) : levels);
+  if (const Value zero_point = layer.optional_input(2)) x = b.sub(x, widened(zero_point));
+  return {is_all(scale, 1) ? x : b.mul(x, scale)};
+}
+
+// Compressed weights
+
+Value before_layout_changes(Value x) {
+  constexpr int kMostChanges = 4;
+  for (int step = 0; step < kMostChanges; ++step) {
+    if (!only_reshapes(x.producer().op()) && x.made_by<Permute>() == nullptr && x.made_by<Cast>() == nullptr) break;
+    x = x.producer().input(0);
+  }
+  return x;
+}
+
+/// The shape of a grid with an entry for each output of the MatMul, or for each block of its inputs too.
+/// Nothing if `dequantized` is laid out in any other way.
+std::optional<Shape> usual_grid(const Layer& matmul, Value dequantized) {
+  constexpr std::int64_t kSmallestBlock = 16;
+  Value weights = matmul.input(1);
+  const bool outputs_first = matmul.as<MatMul>()->transpose_b;
+  if (weights.made_by<Cast>() != nullptr) weights = weights.producer().input(0);
+  if (weights.rank() != 2) return std::nullopt;
+  const Dim outputs = weights.dim(outputs_first ? 0 : 1);
+  if (weights == dequantized) return outputs_first ? Shape{outputs, 1} : Shape{1, outputs};
+  if (!only_reshapes(weights.producer().op()) || weights.producer().input(0) != dequantized) return std::nullopt;
+  Shape grid = dequantized.shape();
+  if (grid.size() != 3 || grid[outputs_first ? 0 : 2] != outputs) return std::nullopt;
+  const Dim block = std::exchange(grid[outputs_first ? 2 : 1], 1);
+  return block.divide_exactly(kSmallestBlock) ? std::optional(grid) : std::nullopt;
+}
+
+/// OpenVINO hands a MatMul's levels to its kernel whatever their grid, but that kernel misreads all but the usual ones.
+/// A leaky ReLU with slope 1 makes it dequantise the others when it loads the model.
+Values shield_unusual_grids(Builder& b, const Layer& layer) {
+  if (layer.as<MatMul>() == nullptr) return {};
+  const Value dequantized = before_layout_changes(layer.input(1));
+  const Values& sources = dequantized.producer().inputs();
+  if (dequantized.made_by<Dequantize>() == nullptr || sources[0].constant() == nullptr) return {};
+  const std::optional<Shape> usual = usual_grid(layer, dequantized);
+  const auto is_usual = [&usual](Value grid) { return grid.shape().element_count() == 1 || grid.shape() == usual; };
+  if (!is_float(layer.input(1).element()) || std::all_of(sources.begin() + 1, sources.end(), is_usual)) return {};
+  Values inputs = layer.inputs();
+  inputs[1] = b.emit(Activation{Activation::Function::relu, 1}, {inputs[1]});
+  return {b.emit(layer.op(), inputs)};
+}
+
+// FakeQuantize
+
+/// Whether a Quantize or Dequantize layer has a constant grid of positive steps.
+bool has_fixed_grid(const Layer& layer) {
+  const auto is_fixed = [](Value input) { return input.constant() != nullptr; };
+  if (layer.input(1).element() != f32 || !std::all_of(layer.inputs().begin() + 1, layer.inputs().end(), is_fixed)) {
+    return false;
+  }
+  return std::ranges::all_of(layer.input(1).constant()->to_doubles(), [](double step) { return step > 0; });
+}
+
+/// FakeQuantize rounds after adding the zero point, so an odd one sends halves the other way. That shows where the
+/// scale is a power of two, since exact halves are then common.
+bool would_misround_halves(const Layer& quantize) {
+  const Value zero_point = quantize.optional_input(2);
+  return zero_point && std::ranges::any_of(quantize.input(1).constant()->to_doubles(), is_power_of_two) &&
+         std::ranges::any_of(zero_point.constant()->to_ints(), [](std::int64_t level) { return level % 2 != 0; });
+}
+
+bool suits_fake_quantize(const Layer& layer) {
+  const auto* quantize = layer.as<Quantize>();
+  return quantize != nullptr && bit_width(quantize->to) == 8 && has_fixed_grid(layer) && !would_misround_halves(layer);
+}
+
+/// The real number that a level stands for on the layer's grid.
+Value real_number(Builder& b, const Layer& layer, double level) {
+  const Value zero_point = layer.optional_input(2);
+  return b.mul(zero_point ? b.sub(level, b.cast(zero_point, f32)) : b.scalar(f32, level), layer.input(1));
+}
+
+/// Gives the real numbers on the grid of `dequantize`, or the levels if that is null.
+Value fake_quantize(Builder& b, const Layer& quantize, const Layer* dequantize) {
+  const ElementType type = quantize.output().element();
+  const std::array ends{lowest_value(type), highest_value(type)};
+  Values inputs{quantize.input(0)};
+  for (const double level : ends) inputs.push_back(real_number(b, quantize, level));
+  for (const double level : ends) {
+    inputs.push_back(dequantize != nullptr ? real_number(b, *dequantize, level) : b.scalar(f32, level));
+  }
+  return b.emit(FakeQuantize{}, inputs);
+}
+
+Values as_fake_quantize(Builder& b, const Layer& layer) {
+  if (layer.as<Dequantize>() != nullptr) {
+    const Layer& source = layer.input(0).producer();
+    return suits_fake_quantize(source) && has_fixed_grid(layer) ? Values{fake_quantize(b, source, &layer)} : Values();
+  }
+  if (!suits_fake_quantize(layer) || is_only_dequantized(layer)) return {};
+  return {b.cast(fake_quantize(b, layer, nullptr), layer.output().element())};
+}
+
+/// The Dequantize layer from bytes on a fixed grid that an operand comes from; else null.
+const Layer* byte_source(Value operand) {
+  const Layer& layer = before_layout_changes(operand).producer();
+  if (layer.as<Dequantize>() == nullptr) return nullptr;
+  const ElementType type = layer.input(0).element();
+  return (type == u8 || type == i8) && !is_all(layer.input(1), 1) && has_fixed_grid(layer) ? &layer : nullptr;
+}
+
+/// Without VNNI, x86 adds pairs of products in 16 bits, which weights of 7 bits cannot overflow. A sample is enough,
+/// since a quantiser uses the same range throughout.
+bool may_saturate(const Tensor& weights) {
+  const auto count = static_cast<std::int64_t>(std::min(weights.size(), kSmallConstant));
+  const Ints sample = weights.window(0, {count}).to_ints();
+  return weights.element() == i8 &&
+         std::ranges::any_of(sample, [](std::int64_t level) { return std::abs(level) > 64; });
+}
+
+struct Survey {
+  bool is_quantized = false;
+  bool runs_in_integers = false;
+  const Layer* first_saturating = nullptr;
+};
+
+Survey survey(const Graph& graph) {
+  Survey result;
+  for_each_layer(graph, [&result](const Layer& layer) {
+    result.is_quantized |= layer.as<Quantize>() != nullptr || layer.as<Dequantize>() != nullptr;
+    if (!result.is_quantized || !is_product(layer) || byte_source(layer.input(0)) == nullptr) return;
+    const Layer* const right = byte_source(layer.input(1));
+    if (right == nullptr) return;
+    result.runs_in_integers = true;
+    const Tensor* const weights = right->input(0).constant();
+    if (result.first_saturating == nullptr && weights != nullptr && may_saturate(*weights)) {
+      result.first_saturating = &layer;
+    }
+  });
+  return result;
+}
+
+/// Each rewrite gets a sweep of its own, since it looks at layers that the next one replaces.
+void sweep_in_turn(Graph& graph, Folder& folder, const std::vector<Rewrite>& rewrites) {
+  for (const Rewrite& rewrite : rewrites) rewrite_graph(graph, folder, {&rewrite, 1});
+}
+
+}  // namespace
+
+void lower_quantization_to_v11(Graph& graph, Diagnostics& diagnostics) {
+  const Survey found = survey(graph);
+  if (!found.is_quantized) return;
+  if (const Layer* layer = found.first_saturating) {
+    diagnostics.warnings.push_back({layer->name(), std::string(layer->op().name()),
+                                    "the weights use all 8 bits, so OpenVINO's integer kernels can saturate on x86 "
+                                    "processors without VNNI",
+                                    "for those, quantise with reduce_range"});
+  }
+  std::vector<Rewrite> rewrites{narrow_integer_product, shield_unusual_grids, as_fake_quantize, as_arithmetic<true>};
+  if (!found.runs_in_integers) std::erase(rewrites, as_fake_quantize);
+  ConstantFolder folder(ConstantFolder::Policy::small);
+  sweep_in_turn(graph, folder, rewrites);
+}
+
+void spell_out_quantization(Graph& graph, Folder& folder) {
+  if (survey(graph).is_quantized) sweep_in_turn(graph, folder, {narrow_integer_product, as_arithmetic<false>});
+}
+
+}  // namespace onnx2ir

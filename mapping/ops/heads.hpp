@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+
+#include "ir/builder.hpp"
+
+// What the attention operators of all domains share. Heads are laid out [batch, heads, sequence, head size].
+namespace onnx2ir::mapping {
+
+/// From [batch, sequence, heads * head size].
+Value split_heads(Builder& b, Value x, std::int64_t heads);
+Value merge_heads(Builder& b, Value x);
+
+/// Repeats each key or value head for the query heads that share it.
+Value share_heads(Builder& b, Value x, Value query);
+
+/// `fresh` after `past`, which may be null.
+Value append_to_cache(Builder& b, Value past, Value fresh);
+
+/// The sum of two masks, either of which may be null.
+Value add_masks(Builder& b, Value first, Value second);
+
+/// cap * tanh(scores / cap); a cap of 0 stands for none.
+Value soft_cap(Builder& b, Value scores, float cap);
+
+/// A rotary position embedding: pairs of features turn by angles that depend on the position.
+struct Rotation {
+  /// [batch, sequence, pairs]. Features beyond the pairs stay as they are.
+  Value cosines;
+  Value sines;
+  /// Whether a pair is two neighbours, rather than one feature from each half.
+  bool interleaved = false;
+
+  Value apply(Builder& b, Value x) const;
+};
+
+}  // namespace onnx2ir::mapping
