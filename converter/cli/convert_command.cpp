@@ -45,7 +45,9 @@ std::string write_files(const Arguments& arguments) {
 int convert(const Arguments& arguments) {
   const std::string xml = write_files(arguments);
   if (!arguments.verify) return kDone;
-  const VerifyOptions options{.shapes = arguments.options.inputs, .op_libraries = arguments.options.op_libraries};
+  const VerifyOptions options{.shapes = arguments.options.inputs,
+                              .op_libraries = arguments.options.op_libraries,
+                              .conversion = arguments.options};
   return report(verify(arguments.model, xml, options), arguments.quiet);
 }
 

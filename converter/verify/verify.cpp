@@ -9,6 +9,7 @@
 #include "converter/verify/sample_inputs.hpp"
 #include "converter/verify/test_data.hpp"
 #include "frontends/onnx/load.hpp"
+#include "ir/layers/control.hpp"
 #include "ir/xml/net.hpp"
 #include "ir/xml/read.hpp"
 #include "mapping/import.hpp"
@@ -118,6 +119,25 @@ Feed given_inputs(const Graph& source, const VerifyOptions& options) {
   return given;
 }
 
+/// The ways in which the result may have been converted, the likeliest first.
+std::vector<ConvertOptions> likely_conversions(const Graph& result, bool classic, const VerifyOptions& options) {
+  if (options.conversion) return {*options.conversion};
+  ConvertOptions plain{.ir_version = classic ? 7 : 11, .op_libraries = options.op_libraries};
+  for_each_layer(result, [&](const Layer& layer) {
+    if (!classic && layer.as<TensorIterator>() != nullptr) plain.tensor_iterator = true;
+  });
+  ConvertOptions reshaped = plain;
+  for (const Layer* input : result.inputs()) reshaped.inputs.push_back({input->name(), input->output().type().shape});
+  return {plain, reshaped};
+}
+
+std::string describe(const std::optional<WeightCheck>& weights) {
+  if (!weights) return "checked by running alone";
+  if (!weights->damage) return counted(weights->tensor_count, "tensor") + ", as a fresh conversion gives them";
+  return fmt::format("not as a fresh conversion gives them, in {} of the .bin: {}", weights->damage->name,
+                     to_string(*weights->damage));
+}
+
 std::string describe(const Trial& trial) {
   std::string text = fmt::format("  Inputs     {}\n", trial.inputs);
   for (const Difference& output : trial.outputs) {
@@ -137,7 +157,9 @@ bool Trial::passed() const {
   return failure.empty() && !first_divergence && std::ranges::all_of(outputs, &Difference::agrees);
 }
 
-bool Verification::passed() const { return std::ranges::all_of(trials, &Trial::passed); }
+bool Verification::passed() const {
+  return std::ranges::all_of(trials, &Trial::passed) && !(weights && weights->damage);
+}
 
 Verification verify(const std::string& source_path, const std::string& result_path, const VerifyOptions& options) {
   const Graph result = in_file(result_path, [&] { return load_as_it_is(result_path, options, nullptr); });
@@ -148,7 +170,13 @@ Verification verify(const std::string& source_path, const std::string& result_pa
   }
   const bool has_halves = holds_halves(source) || holds_halves(result);
   Verification verification{options.tolerance.value_or(has_halves ? kHalfTolerance : kTolerance)};
-  const Comparer comparer(source, result, verification.tolerance, is_classic(source_path) || is_classic(result_path));
+  const bool classic = is_classic(result_path);
+  for (const ConvertOptions& conversion : likely_conversions(result, classic, options)) {
+    if (verification.weights || !xml::is_ir_file(result_path)) break;
+    verification.weights = check_weights(source_path, result_path, conversion, options.tolerance);
+  }
+
+  const Comparer comparer(source, result, verification.tolerance, classic || is_classic(source_path));
   const Feed given = in_file(source_path, [&] { return given_inputs(source, options); });
 
   if (options.data_folder.empty()) {
@@ -170,6 +198,7 @@ Verification verify(const std::string& source_path, const std::string& result_pa
 std::string to_string(const Verification& verification) {
   std::string text;
   for (const Trial& trial : verification.trials) text += describe(trial);
+  text += fmt::format("  Weights    {}\n", describe(verification.weights));
   return text + fmt::format("  Verified   {} (tolerance {})", verification.passed() ? "yes" : "NO: the models differ",
                             verification.tolerance);
 }

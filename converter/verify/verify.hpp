@@ -9,6 +9,7 @@
 #include "converter/input_spec.hpp"
 #include "converter/verify/difference.hpp"
 #include "converter/verify/feed.hpp"
+#include "converter/verify/weights.hpp"
 
 namespace onnx2ir {
 
@@ -19,6 +20,8 @@ struct VerifyOptions {
   /// Applied to an ONNX source, as in conversion.
   std::vector<InputSpec> shapes;
   std::vector<std::string> op_libraries;
+  /// How the result was converted, if that is known. It is only needed for checking the .bin, and else guessed.
+  std::optional<ConvertOptions> conversion;
   /// ONNX test data, whose inputs are used and whose outputs are taken as the truth.
   std::string data_folder;
   std::uint64_t seed = 0;
@@ -45,6 +48,8 @@ struct Trial {
 struct Verification {
   double tolerance = 0;
   std::vector<Trial> trials;
+  /// Absent unless converting the source again gives the same .xml.
+  std::optional<WeightCheck> weights;
   std::vector<std::string> warnings;
 
   bool passed() const;

@@ -57,6 +57,19 @@ def test_finds_damage_that_the_outputs_hide(tmp_path):
     assert "first at tensor 'product'" in report
 
 
+@pytest.mark.parametrize("flags", [[], ["--input", "ids[2]"], ["--input", "ids[2]", "--ir-version", 7]])
+def test_finds_damage_that_no_input_reaches(tmp_path, flags):
+    table = noise(50000, 4)
+    convert(model("(int64[N] ids) => (float[N, 4] y) { y = Gather(table, ids) }", table=table), tmp_path, *flags)
+    verify(tmp_path)
+    replace_weights(tmp_path, table[777], np.nextafter(table[777], np.float32(0)))
+    verify(tmp_path)
+    replace_weights(tmp_path, table[778], table[778] * np.float32([1, 1, 1.01, 1]))
+    report = verify(tmp_path, status=1)
+    assert "largest error 0 " in report
+    assert "of the .bin: 1 of 200000 values are wrong" in report
+
+
 def test_tolerance_can_be_chosen(tmp_path):
     convert(two_products(), tmp_path)
     save(two_products(second=noise(8, 8, seed=1) * np.float32(1.01)), tmp_path)
@@ -91,7 +104,7 @@ def test_token_indices_cover_their_table_and_stay_in_it(tmp_path, rows):
     convert(model(text, table=table, shape=[-1]), tmp_path)
     verify(tmp_path)
     replace_weights(tmp_path, table[-1], -table[-1])
-    verify(tmp_path, status=1)
+    assert "first at tensor 'y'" in verify(tmp_path, status=1)
 
 
 def test_avoids_inputs_that_give_nan(tmp_path):

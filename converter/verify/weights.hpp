@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "converter/convert.hpp"
+#include "converter/verify/difference.hpp"
+
+namespace onnx2ir {
+
+struct WeightCheck {
+  std::size_t tensor_count = 0;
+  /// The first part of the .bin that is not what it should be.
+  std::optional<Difference> damage;
+};
+
+/// Converts the source again, in memory. If that gives the very same .xml, the .bin is compared with what it should
+/// hold, which reaches the weights that no input does. Otherwise nothing can be said.
+std::optional<WeightCheck> check_weights(const std::string& source_path, const std::string& xml_path,
+                                         const ConvertOptions& options, std::optional<double> tolerance);
+
+}  // namespace onnx2ir
