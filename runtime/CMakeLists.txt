@@ -5,6 +5,7 @@ target_include_directories(onnx2ir_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURR
 set_target_properties(onnx2ir_runtime PROPERTIES OUTPUT_NAME onnx2ir_kernels)
 # Folded constants must not depend on whether the processor fuses a multiplication and an addition.
 target_compile_options(onnx2ir_runtime PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
+target_compile_options(onnx2ir_runtime PRIVATE "$<$<CONFIG:Release>:-O3;-ffunction-sections;-fdata-sections>")
 # At -O3, GCC 12 sees an overflow inside fmt 9 that cannot happen.
 target_compile_options(onnx2ir_runtime PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
 
@@ -15,5 +16,8 @@ set_source_files_properties(
 set_source_files_properties(
   kernels/convolution_kernel.cpp support/gemm.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+# These are in every cropped library, and take no time beside the kernels.
+set_source_files_properties(executor.cpp model.cpp npy.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os> SKIP_PRECOMPILE_HEADERS ON)
 
 include(cmake/Library.cmake)

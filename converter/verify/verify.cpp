@@ -134,7 +134,7 @@ std::vector<ConvertOptions> likely_conversions(const Graph& result, bool classic
 std::string describe(const std::optional<WeightCheck>& weights) {
   if (!weights) return "checked by running alone";
   if (!weights->damage) return counted(weights->tensor_count, "tensor") + ", as a fresh conversion gives them";
-  return fmt::format("not as a fresh conversion gives them, in {} of the .bin: {}", weights->damage->name,
+  return fmt::format("those of layer {} differ from a fresh conversion's: {}", quote(weights->damage->name),
                      to_string(*weights->damage));
 }
 

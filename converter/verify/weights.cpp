@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "ir/layers/basic.hpp"
 #include "ir/mapped_file.hpp"
 #include "ir/xml/net.hpp"
 #include "ir/xml/write.hpp"
@@ -22,33 +21,43 @@ std::optional<xml::BinLayout> layout_of(const Conversion& conversion, const std:
   return layout;
 }
 
-/// Packed types, and bytes that are no constant's own, are compared as bytes.
-ElementType element_of(const Graph& graph, const Placement& placement) {
-  ElementType element = ElementType::u8;
-  for_each_layer(graph, [&](const Layer& layer) {
-    const auto* constant = layer.as<Constant>();
-    if (constant != nullptr && constant->value.storage() == placement.bytes) element = constant->value.element();
-  });
-  return bit_width(element) < 8 ? ElementType::u8 : element;
+struct Owner {
+  std::string layer;
+  ElementType element;
+};
+
+/// The layer that holds these bytes.
+std::optional<Owner> find_owner(const std::vector<xml::NetLayer>& layers, const Storage& stored) {
+  for (const xml::NetLayer& layer : layers) {
+    for (const xml::NetBlob& blob : layer.blobs) {
+      if (same_bytes(*blob.bytes, stored)) return Owner{layer.name, blob.element};
+    }
+    for (const xml::NetBody& body : layer.bodies) {
+      if (std::optional<Owner> owner = find_owner(body.layers, stored)) return owner;
+    }
+  }
+  return std::nullopt;
 }
 
-std::optional<Difference> find_damage(const Graph& graph, const Placement& placement, const Storage& stored,
+std::optional<Difference> find_damage(const xml::Net& net, const Storage& fresh, const Storage& stored,
                                       std::optional<double> tolerance) {
+  std::optional<Owner> owner;
   constexpr std::size_t kWindow = 4U << 20U;
-  const std::size_t granularity = placement.bytes->window_granularity();
+  const std::size_t granularity = fresh.window_granularity();
   const std::size_t step = std::max(kWindow / (8 * granularity), std::size_t{1}) * 8 * granularity;
   for (std::size_t offset = 0; offset < stored.size(); offset += step) {
     const std::size_t size = std::min(step, stored.size() - offset);
-    const auto expected = placement.bytes->window(offset, size);
+    const auto expected = fresh.window(offset, size);
     const auto actual = stored.window(offset, size);
     if (same_bytes(*expected, *actual)) continue;
+    if (!owner) owner = find_owner(net.layers, stored).value_or(Owner{"", ElementType::u8});
+    const ElementType element = bit_width(owner->element) < 8 ? ElementType::u8 : owner->element;
     // Another machine's mathematical library may round a folded constant the other way.
-    const ElementType element = element_of(graph, placement);
     const double last_bits = bit_width(element) < 32 ? 1e-2 : 1e-5;
     const Ints shape{static_cast<std::int64_t>(8 * size / bit_width(element))};
     Difference difference =
         compare_elements({element, shape, expected}, {element, shape, actual}, tolerance.value_or(last_bits));
-    difference.name = fmt::format("bytes {} to {}", placement.offset + offset, placement.offset + offset + size);
+    difference.name = owner->layer;
     if (!difference.agrees()) return difference;
   }
   return std::nullopt;
@@ -71,9 +80,10 @@ std::optional<WeightCheck> check_weights(const std::string& source_path, const s
   WeightCheck check{layout->placements().size()};
   if (layout->size() == 0) return check;
   const std::shared_ptr<const MappedFile> bin = MappedFile::open(xml::weights_path(xml_path));
+  const xml::Net net = xml::read_net(xml_path);
   for (const Placement& placement : layout->placements()) {
     const auto stored = bin->view(placement.offset, placement.bytes->size());
-    check.damage = find_damage(conversion.graph, placement, *stored, tolerance);
+    check.damage = find_damage(net, *placement.bytes, *stored, tolerance);
     if (check.damage) break;
   }
   return check;

@@ -11,7 +11,7 @@ namespace onnx2ir {
 
 struct WeightCheck {
   std::size_t tensor_count = 0;
-  /// The first part of the .bin that is not what it should be.
+  /// The first part of the .bin that is not what it should be, named after its layer.
   std::optional<Difference> damage;
 };
 

@@ -9,17 +9,34 @@ foreach(name IN LISTS kernel_names)
   target_sources(onnx2ir_stubs PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/stubs/${name}_stub.cpp)
 endforeach()
 
+# The IR and its readers once more, compiled for size, since they run only briefly and every cropped library has them.
+# Each source is included from a file named after its whole path, so that no two objects in the archive share a name.
+get_target_property(ir_sources onnx2ir_ir SOURCES)
+get_target_property(xml_sources onnx2ir_xml SOURCES)
+set(loader_sources ${ir_sources} ${xml_sources})
+list(FILTER loader_sources EXCLUDE REGEX "/(writer|bin_layout|output_file|weight_stream)\\.cpp$")
+add_library(onnx2ir_loader OBJECT)
+foreach(source IN LISTS loader_sources)
+  cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+  string(REPLACE "/" "_" name ${source})
+  file(CONFIGURE OUTPUT loader/${name} CONTENT "#include \"${source}\"\n")
+  target_sources(onnx2ir_loader PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/loader/${name})
+endforeach()
+target_include_directories(onnx2ir_loader PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(onnx2ir_loader PRIVATE fmt::fmt pugixml::pugixml)
+target_compile_definitions(onnx2ir_loader PRIVATE ONNX2IR_WITHOUT_WRITERS)
+target_compile_options(onnx2ir_loader PRIVATE "$<$<CONFIG:Release>:-Os;-ffunction-sections;-fdata-sections>")
+onnx2ir_precompile(onnx2ir_loader)
+
 # The order matters. A linker takes the first definition that it meets after the table, which must be the real one.
-set(writers "/(write[^/]*|[^/]*_writer|bin_layout|output_file|weight_stream|problem)\\.cpp\\.o$")
 add_library(onnx2ir_runtime_library STATIC
-  "$<FILTER:$<TARGET_OBJECTS:onnx2ir_ir>,EXCLUDE,${writers}>"
-  "$<FILTER:$<TARGET_OBJECTS:onnx2ir_xml>,EXCLUDE,${writers}>"
+  $<TARGET_OBJECTS:onnx2ir_loader>
   "$<FILTER:$<TARGET_OBJECTS:onnx2ir_runtime>,EXCLUDE,_kernel\\.cpp\\.o$>"
   "$<FILTER:$<TARGET_OBJECTS:onnx2ir_runtime>,INCLUDE,_kernel\\.cpp\\.o$>"
   $<TARGET_OBJECTS:onnx2ir_stubs>)
 set_target_properties(onnx2ir_runtime_library PROPERTIES
   OUTPUT_NAME onnx2ir_runtime EXPORT_NAME runtime LINKER_LANGUAGE CXX)
-add_dependencies(onnx2ir_runtime_library onnx2ir_runtime onnx2ir_xml onnx2ir_ir)
+add_dependencies(onnx2ir_runtime_library onnx2ir_runtime)
 target_include_directories(onnx2ir_runtime_library INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(onnx2ir_runtime_library INTERFACE cxx_std_20)
 target_link_libraries(onnx2ir_runtime_library PRIVATE fmt::fmt pugixml::pugixml Threads::Threads)
@@ -36,3 +53,7 @@ foreach(example classify time_model)
   add_executable(${example} example/${example}.cpp)
   target_link_libraries(${example} PRIVATE onnx2ir_runtime_library)
 endforeach()
+
+install(TARGETS onnx2ir_runtime_library EXPORT onnx2ir INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES ${mapping} DESTINATION ${CMAKE_INSTALL_DATADIR}/onnx2ir)

@@ -67,7 +67,7 @@ def test_finds_damage_that_no_input_reaches(tmp_path, flags):
     replace_weights(tmp_path, table[778], table[778] * np.float32([1, 1, 1.01, 1]))
     report = verify(tmp_path, status=1)
     assert "largest error 0 " in report
-    assert "of the .bin: 1 of 200000 values are wrong" in report
+    assert "fresh conversion's: 1 of 200000 values are wrong" in report
 
 
 def test_tolerance_can_be_chosen(tmp_path):

@@ -70,7 +70,12 @@ struct Family {
 
 template <LayerType L, Form (*Write)(const L&, const Values&)>
 FormRow form_row() {
+#ifdef ONNX2IR_WITHOUT_WRITERS
+  // The runtime library only reads, and is smaller without a reference to `Write`.
+  return {L::kName, nullptr};
+#else
   return {L::kName, [](const Op& op, const Values& inputs) { return Write(*op.as<L>(), inputs); }};
+#endif
 }
 
 /// Throws if the layer has no form, as it stands.
