@@ -9,13 +9,16 @@ target_compile_options(onnx2ir_runtime PRIVATE "$<$<CONFIG:Release>:-O3;-ffuncti
 # At -O3, GCC 12 sees an overflow inside fmt 9 that cannot happen.
 target_compile_options(onnx2ir_runtime PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
 
-# Whole networks pass through these, so they are optimised even in a debug build.
+# Whole networks pass through these, so they are optimised even in a debug build. Few cropped libraries are without
+# them, so their loops are vectorised, but not unrolled and duplicated as -O3 would.
+set(compact_loops -O2 -ftree-vectorize "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>")
 set_source_files_properties(
-  kernels/eltwise_kernel.cpp kernels/pooling_kernel.cpp support/convert.cpp support/movement.cpp
-  PROPERTIES COMPILE_OPTIONS -O3)
+  kernels/activation_kernel.cpp kernels/eltwise_kernel.cpp kernels/mat_mul_kernel.cpp kernels/pooling_kernel.cpp
+  kernels/reduce_kernel.cpp support/convert.cpp support/movement.cpp
+  PROPERTIES COMPILE_OPTIONS "${compact_loops}")
 set_source_files_properties(
   kernels/convolution_kernel.cpp support/gemm.cpp
-  PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+  PROPERTIES COMPILE_OPTIONS "${compact_loops};-ffp-contract=fast")
 # These are in every cropped library, and take no time beside the kernels.
 set_source_files_properties(executor.cpp model.cpp npy.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os> SKIP_PRECOMPILE_HEADERS ON)

@@ -11,6 +11,7 @@
 #include "ir/text.hpp"
 #include "ir/xml/net.hpp"
 #include "ir/xml/read.hpp"
+#include "ir/xml/v11/families.hpp"
 #include "runtime/executor.hpp"
 
 namespace onnx2ir::crop {
@@ -25,6 +26,28 @@ std::string_view text_of(const MappedFile& file) {
   return {reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()};
 }
 
+/// The mapping lists the parts of the IR readers as if they were layers.
+constexpr std::string_view kReaderPrefix = "Reader:";
+
+void add_operations(const std::vector<xml::NetLayer>& layers, Names& operations, Names& parts) {
+  for (const xml::NetLayer& layer : layers) {
+    operations.insert(layer.type);
+    if (!layer.bodies.empty()) parts.emplace("control");
+    for (const xml::NetBody& body : layer.bodies) add_operations(body.layers, operations, parts);
+  }
+}
+
+/// By the file's operations, since one may need reading and yet leave no layer.
+Names reader_parts(const xml::Net& net) {
+  if (net.is_classic()) return {"classic"};
+  Names operations;
+  Names parts;
+  add_operations(net.layers, operations, parts);
+  for (const std::string& operation : operations) parts.emplace(xml::family_reading(operation));
+  parts.erase("");
+  return parts;
+}
+
 LayerUsers used_layers(const std::vector<std::string>& models) {
   LayerUsers users;
   for (const std::string& path : models) {
@@ -34,6 +57,8 @@ LayerUsers used_layers(const std::vector<std::string>& models) {
     for_each_layer(in_file(path, [&] { return xml::read_ir(path); }), [&](const Layer& layer) {
       if (runtime::needs_kernel(layer)) users.emplace(layer.op().name(), path);
     });
+    for (const std::string& part : reader_parts(xml::read_net(path)))
+      users.emplace(std::string(kReaderPrefix) + part, path);
   }
   return users;
 }
@@ -63,6 +88,30 @@ Names unneeded_objects(const MappingFile& mapping, const LayerUsers& users) {
   return unneeded;
 }
 
+/// Throws if the library no longer has something that the models need.
+Report sort_layers(const Request& request, const MappingFile& mapping, const LayerUsers& users, const Names& present) {
+  Report report;
+  std::string missing;
+  for (const auto& [layer, model] : users) {
+    const auto entry = mapping.layers.find(layer);
+    const bool is_listed = entry != mapping.layers.end();
+    if (is_listed && !std::ranges::includes(present, entry->second)) {
+      missing += fmt::format("{}{} (for {})", missing.empty() ? "" : ", ", layer, quote(model));
+    }
+    if (!layer.starts_with(kReaderPrefix)) (is_listed ? report.kept_layers : report.unlisted_layers).push_back(layer);
+  }
+  if (!missing.empty()) {
+    throw Error(fmt::format("{} has already been cropped, and lacks {}", quote(request.library), missing),
+                "start from the full library");
+  }
+  if (report.kept_layers.empty() && !report.unlisted_layers.empty()) {
+    throw Error(fmt::format("{} lists none of the models' layers, such as {}", quote(request.mapping),
+                            report.unlisted_layers.front()),
+                "use the mapping that was made for this library");
+  }
+  return report;
+}
+
 void require_separate_output(const Request& request) {
   std::vector<fs::path> inputs{request.mapping};
   for (const std::string& model : request.models) inputs.insert(inputs.end(), {model, xml::weights_path(model)});
@@ -90,27 +139,8 @@ Report crop_library(const Request& request) {
   for (const Member& member : members) present.emplace(member.name);
   require_matching(request, mapping, present);
 
-  Report report;
   const LayerUsers users = used_layers(request.models);
-  for (const auto& [layer, model] : users) {
-    const auto entry = mapping.layers.find(layer);
-    if (entry == mapping.layers.end()) {
-      report.unlisted_layers.push_back(layer);
-      continue;
-    }
-    if (!std::ranges::includes(present, entry->second)) {
-      throw Error(fmt::format("{} needs the kernel for {} layers, which has already been cropped from {}", quote(model),
-                              layer, quote(request.library)),
-                  "start from the full library");
-    }
-    report.kept_layers.push_back(layer);
-  }
-  if (report.kept_layers.empty() && !users.empty()) {
-    throw Error(
-        fmt::format("{} lists none of the models' layers, such as {}", quote(request.mapping), users.begin()->first),
-        "use the mapping that was made for this library");
-  }
-
+  Report report = sort_layers(request, mapping, users, present);
   report.before = {members.size(), library->bytes().size()};
   const Names unneeded = unneeded_objects(mapping, users);
   std::erase_if(members, [&](const Member& member) { return unneeded.contains(member.name); });

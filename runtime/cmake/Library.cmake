@@ -1,11 +1,11 @@
 # libonnx2ir_runtime.a, which users link and crop: the readers, the executor and the kernels in one archive.
-include(${CMAKE_CURRENT_LIST_DIR}/KernelList.cmake)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.def)
+include(${CMAKE_CURRENT_LIST_DIR}/Parts.cmake)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.def ${PROJECT_SOURCE_DIR}/ir/xml/v11/families.hpp)
 
 add_library(onnx2ir_stubs OBJECT)
 target_include_directories(onnx2ir_stubs PRIVATE ${PROJECT_SOURCE_DIR})
 foreach(name IN LISTS kernel_names)
-  configure_file(${CMAKE_CURRENT_LIST_DIR}/stub.cpp.in stubs/${name}_stub.cpp @ONLY)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/kernel_stub.cpp.in stubs/${name}_stub.cpp @ONLY)
   target_sources(onnx2ir_stubs PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/stubs/${name}_stub.cpp)
 endforeach()
 
@@ -18,9 +18,18 @@ list(FILTER loader_sources EXCLUDE REGEX "/(writer|bin_layout|output_file|weight
 add_library(onnx2ir_loader OBJECT)
 foreach(source IN LISTS loader_sources)
   cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+  cmake_path(NORMAL_PATH source)
   string(REPLACE "/" "_" name ${source})
   file(CONFIGURE OUTPUT loader/${name} CONTENT "#include \"${source}\"\n")
   target_sources(onnx2ir_loader PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/loader/${name})
+endforeach()
+foreach(part IN LISTS reader_parts)
+  set(template ${CMAKE_CURRENT_LIST_DIR}/${part}_stub.cpp.in)
+  if(NOT EXISTS ${template})
+    set(template ${CMAKE_CURRENT_LIST_DIR}/family_stub.cpp.in)
+  endif()
+  configure_file(${template} stubs/${part}_reader_stub.cpp @ONLY)
+  target_sources(onnx2ir_loader PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/stubs/${part}_reader_stub.cpp)
 endforeach()
 target_include_directories(onnx2ir_loader PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(onnx2ir_loader PRIVATE fmt::fmt pugixml::pugixml)
@@ -28,15 +37,18 @@ target_compile_definitions(onnx2ir_loader PRIVATE ONNX2IR_WITHOUT_WRITERS)
 target_compile_options(onnx2ir_loader PRIVATE "$<$<CONFIG:Release>:-Os;-ffunction-sections;-fdata-sections>")
 onnx2ir_precompile(onnx2ir_loader)
 
-# The order matters. A linker takes the first definition that it meets after the table, which must be the real one.
+# The order matters: first what is always there, then what can be cropped, then the stubs. A linker takes the first
+# definition that it meets after a reference, which must be the real one.
+list(JOIN reader_patterns "|" readers)
+set(objects "$<TARGET_OBJECTS:onnx2ir_loader>$<SEMICOLON>$<TARGET_OBJECTS:onnx2ir_runtime>")
 add_library(onnx2ir_runtime_library STATIC
-  $<TARGET_OBJECTS:onnx2ir_loader>
-  "$<FILTER:$<TARGET_OBJECTS:onnx2ir_runtime>,EXCLUDE,_kernel\\.cpp\\.o$>"
-  "$<FILTER:$<TARGET_OBJECTS:onnx2ir_runtime>,INCLUDE,_kernel\\.cpp\\.o$>"
+  "$<FILTER:${objects},EXCLUDE,(${readers}|_kernel.cpp|_stub.cpp)[^/]*$>"
+  "$<FILTER:${objects},INCLUDE,(${readers}|_kernel.cpp)[^/]*$>"
+  "$<FILTER:${objects},INCLUDE,_stub.cpp[^/]*$>"
   $<TARGET_OBJECTS:onnx2ir_stubs>)
 set_target_properties(onnx2ir_runtime_library PROPERTIES
   OUTPUT_NAME onnx2ir_runtime EXPORT_NAME runtime LINKER_LANGUAGE CXX)
-add_dependencies(onnx2ir_runtime_library onnx2ir_runtime)
+add_dependencies(onnx2ir_runtime_library onnx2ir_loader onnx2ir_runtime)
 target_include_directories(onnx2ir_runtime_library INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(onnx2ir_runtime_library INTERFACE cxx_std_20)
 target_link_libraries(onnx2ir_runtime_library PRIVATE fmt::fmt pugixml::pugixml Threads::Threads)

@@ -1,7 +1,7 @@
 # Writes the cropper's mapping: cmake -DAR=ar -DLIBRARY=lib.a -DOUTPUT=mapping.cfg -P WriteMapping.cmake
 # A layer needs its kernel's object and those in support/ that the kernel includes, directly or not.
 cmake_minimum_required(VERSION 3.22)
-include(${CMAKE_CURRENT_LIST_DIR}/KernelList.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/Parts.cmake)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH runtime)
 cmake_path(GET runtime PARENT_PATH root)
 
@@ -45,15 +45,15 @@ list(REMOVE_ITEM optional ${always})
 execute_process(COMMAND ${AR} t ${LIBRARY} OUTPUT_VARIABLE members OUTPUT_STRIP_TRAILING_WHITESPACE
                 COMMAND_ERROR_IS_FATAL ANY)
 string(REPLACE "\n" ";" members "${members}")
-# One occurrence each: if another folder has a source of the same name, that name stays common.
-foreach(object IN LISTS optional)
-  list(FIND members ${object} index)
-  if(index LESS 0)
-    message(FATAL_ERROR "${LIBRARY} lacks ${object}")
-  endif()
-  list(REMOVE_AT members ${index})
+foreach(part pattern IN ZIP_LISTS reader_parts reader_patterns)
+  foreach(object IN LISTS members)
+    if(object MATCHES "^${pattern}")
+      string(APPEND layer_lines "Reader:${part},any,${object}\n")
+      list(APPEND optional ${object})
+    endif()
+  endforeach()
 endforeach()
-list(REMOVE_DUPLICATES members)
+list(REMOVE_ITEM members ${optional})
 list(TRANSFORM members PREPEND "CommonFile,common,")
 list(JOIN members "\n" common_lines)
 file(WRITE ${OUTPUT} "${common_lines}\n${layer_lines}")

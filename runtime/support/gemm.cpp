@@ -65,6 +65,7 @@ void multiply_tile(const Matrix<float>& a, const float* panel, std::int64_t colu
   for (std::int64_t depth = 0; depth < a.columns; ++depth, panel += kTileColumns) {
 #pragma GCC unroll 6
     for (std::int64_t row = 0; row < kTileRows; ++row) {
+#pragma GCC unroll 2
       for (std::int64_t part = 0; part < Width; ++part) {
         Lanes operand;
         std::memcpy(&operand, panel + part * kLanes, sizeof(operand));

@@ -47,7 +47,8 @@ def work(tmp_path_factory):
     for name in ["wanted/deeper", "other"]:
         (folder / name).mkdir(parents=True)
     onnx2ir(ROOT / "models/digits.onnx", "-o", folder / "wanted/deeper/digits.xml", "--ir-version", 7)
-    convert(model("(float[1,1,8,8] x) => (float[1,1,8,8] y) { y = LRN<size = 1>(x) }"), folder / "wanted")
+    text = "(float[1,1,8,8] x) => (float[1,1,7,7] y) { n = LRN<size = 1>(x) y = MaxPool<kernel_shape = [2, 2]>(n) }"
+    convert(model(text), folder / "wanted")
     text = "(float[1,1,8,8] x) => (float[1,1,9,9] y) { y = ConvTranspose(x, w) }"
     convert(model(text, w=noise(1, 1, 2, 2)), folder / "other")
     (folder / "wanted/notes.xml").write_text('<?xml version="1.0"?><notes/>')
@@ -92,6 +93,19 @@ def test_links_into_a_shared_library(work, link, full):
     whole = ["-Wl,--whole-archive", "cropped.a", "-Wl,--no-whole-archive", "-Wl,--no-undefined"]
     call(COMPILER, "-shared", *whole, *DEPENDENCIES, "-o", "libcropped.so", cwd=work)
     assert_runs_only_the_wanted(link("shared", work / "libcropped.so"), full)
+
+
+def test_keeps_only_the_readers_that_the_models_need(work, link, full):
+    onnx2ir(ROOT / "models/digits.onnx", "-o", work / "digits.xml")
+    onnx2ir(ROOT / "models/digits.onnx", "-o", work / "iterator.xml", "--tensor-iterator")
+    crop(f"--modelFile={work}/digits.xml", f"--outputFile={work}/v11.a")
+    run = link("v11", "v11.a")
+    assert run("digits.xml") == full("digits.xml")
+    assert "the reader for IR v7 was cropped" in run("wanted/deeper/digits.xml")
+    assert "TensorIterator layers were cropped" in run("iterator.xml")
+    assert full("iterator.xml").startswith("loaded")
+    refusal = link("without_recurrence", "cropped.a")("digits.xml")
+    assert "the layer type is unknown, or was cropped from this library" in refusal
 
 
 def test_no_kernel_needs_more_than_its_lines_in_the_mapping():
@@ -142,7 +156,7 @@ def test_errors_leave_the_library_intact(work, tmp_path):
     (tmp_path / "empty").mkdir()
     (tmp_path / "bad.cfg").write_text("CommonFile,common,graph.cpp.o\n\nNorm,norm.o\n")
     for contents, mapping, flags, status, message in [
-        (cropped, MAPPING, [f"--modelFile={work}/other/model.xml"], 1, "Deconvolution layers, which has already been"),
+        (cropped, MAPPING, [f"--modelFile={work}/other/model.xml"], 1, "been cropped, and lacks Deconvolution"),
         (cropped, MAPPING, [f"--modelFolderPath={tmp_path}/empty"], 1, "there is no IR model"),
         (cropped, MAPPING, [f"--modelFolderPath={tmp_path}/absent"], 1, "cannot search"),
         (cropped, MAPPING, [f"--modelFile={work}/other/model.onnx"], 1, "is not an IR file"),

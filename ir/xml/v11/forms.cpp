@@ -9,25 +9,30 @@
 namespace onnx2ir::xml {
 namespace {
 
-// clang-format off
-constexpr std::array kFamilies{
-    control_family,
-    convolution_family,
-    detection_family,
-    elementwise_family,
-    indexing_family,
-    movement_family,
-    recurrent_family,
-    reduction_family,
-    sampling_family,
-    special_family,
+struct NamedFamily {
+  std::string_view name;
+  Family (*make)();
 };
+
+// clang-format off
+constexpr auto kFamilies = std::to_array<NamedFamily>({
+    {"control", control_family},
+    {"convolution", convolution_family},
+    {"detection", detection_family},
+    {"elementwise", elementwise_family},
+    {"indexing", indexing_family},
+    {"movement", movement_family},
+    {"recurrent", recurrent_family},
+    {"reduction", reduction_family},
+    {"sampling", sampling_family},
+    {"special", special_family},
+});
 // clang-format on
 
 Family merge_families() {
   Family all;
-  for (const auto make : kFamilies) {
-    const Family family = make();
+  for (const NamedFamily& each : kFamilies) {
+    const Family family = each.make();
     all.forms.insert(all.forms.end(), family.forms.begin(), family.forms.end());
     all.readers.insert(all.readers.end(), family.readers.begin(), family.readers.end());
   }
@@ -37,6 +42,11 @@ Family merge_families() {
 const Family& all_families() {
   static const Family all = merge_families();
   return all;
+}
+
+/// In a cropped runtime library, a family may have given way to an empty stub.
+bool is_cropped() {
+  return std::ranges::any_of(kFamilies, [](const NamedFamily& each) { return each.make().forms.empty(); });
 }
 
 const FormRow* find_form(std::string_view layer) {
@@ -61,8 +71,17 @@ Form v11_form(const Op& op, const Values& inputs) {
 
 Values read_v11_operation(Builder& b, const NetLayer& source, const Values& inputs) {
   const auto row = std::ranges::find(all_families().readers, source.type, &ReadRow::operation);
-  require(row != all_families().readers.end() && source.version != "extension", "the layer type is unknown");
+  if (row == all_families().readers.end() || source.version == "extension") {
+    fail("the layer type is unknown{}", is_cropped() ? ", or was cropped from this library" : "");
+  }
   return row->read(b, source, inputs);
+}
+
+std::string_view family_reading(std::string_view operation) {
+  for (const NamedFamily& each : kFamilies) {
+    if (std::ranges::count(each.make().readers, operation, &ReadRow::operation) > 0) return each.name;
+  }
+  return {};
 }
 
 Value operand(const Values& inputs, std::size_t index) {
