@@ -23,4 +23,9 @@ set_source_files_properties(
 set_source_files_properties(executor.cpp model.cpp npy.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os> SKIP_PRECOMPILE_HEADERS ON)
 
+# Eigen is headers alone, and only its Fourier transform is used.
+find_package(Eigen3 REQUIRED NO_MODULE)
+set_source_files_properties(kernels/dft_kernel.cpp
+  PROPERTIES COMPILE_OPTIONS "-isystem$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>")
+
 include(cmake/Library.cmake)
