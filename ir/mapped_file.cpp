@@ -27,16 +27,9 @@ class FileView final : public Storage {
     if (transient_) file_->release(offset_, size());
   }
 
-  const std::byte* data() const override { return file_->bytes().data() + offset_; }
+  const std::byte* data() const override { return is_better_copied() ? copied() : mapped(); }
 
-  const std::byte* aligned_data() const override {
-    if (offset_ % alignof(std::int64_t) == 0) return data();
-    std::call_once(copied_, [this] {
-      copy_ = std::make_unique<Buffer>(Bytes(data(), size()));
-      if (!transient_) file_->release(offset_, size());
-    });
-    return copy_->data();
-  }
+  const std::byte* aligned_data() const override { return offset_ % alignof(std::int64_t) == 0 ? data() : copied(); }
 
   std::shared_ptr<const Storage> window(std::size_t offset, std::size_t size) const override {
     require(offset <= this->size() && size <= this->size() - offset, "a window lies outside its tensor");
@@ -44,6 +37,19 @@ class FileView final : public Storage {
   }
 
  private:
+  const std::byte* mapped() const { return file_->bytes().data() + offset_; }
+
+  /// Reading a small tensor in place would keep far more than itself in memory.
+  bool is_better_copied() const { return !transient_ && size() <= 256U << 10U; }
+
+  const std::byte* copied() const {
+    std::call_once(copied_, [this] {
+      copy_ = std::make_unique<Buffer>(Bytes(mapped(), size()));
+      if (!transient_) file_->release(offset_, size());
+    });
+    return copy_->data();
+  }
+
   std::shared_ptr<const MappedFile> file_;
   std::size_t offset_;
   bool transient_;
@@ -91,8 +97,8 @@ std::shared_ptr<const Storage> MappedFile::view(std::size_t offset, std::size_t 
 }
 
 void MappedFile::release(std::size_t offset, std::size_t size) const {
-  // One page fault maps its neighbours too, so whole blocks are released.
-  constexpr std::size_t kBlock = 64U << 10U;
+  // One page fault may map a whole huge page, so whole blocks are released.
+  constexpr std::size_t kBlock = 2U << 20U;
   constexpr std::size_t kNotWorthReleasing = 4U << 20U;
   if (bytes_.size() <= kNotWorthReleasing) return;
   const std::size_t first = offset / kBlock * kBlock;

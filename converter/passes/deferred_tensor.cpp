@@ -1,9 +1,9 @@
 #include "converter/passes/deferred_tensor.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <mutex>
 
+#include "converter/passes/transpose.hpp"
 #include "ir/layers/elementwise.hpp"
 #include "ir/layers/reshaping.hpp"
 #include "ir/layers/slicing.hpp"
@@ -115,38 +115,28 @@ class DeferredTranspose final : public Deferred {
   explicit DeferredTranspose(const Tensor& source)
       : Deferred(source.byte_size(), static_cast<std::size_t>(source.shape()[0]) * kWidth, {source}) {}
 
-  std::size_t window_granularity() const override { return std::max(kBandSize / row_size(), kTile) * row_size(); }
+  std::size_t window_granularity() const override { return std::max(kBandSize / row_size(), kFewestRows) * row_size(); }
 
   static constexpr std::size_t kWidth = 4;
 
  private:
   static constexpr std::size_t kBandSize = 16U << 20U;
   static constexpr std::size_t kBlockSize = 2U << 20U;
-  static constexpr std::size_t kTile = 16;
+  static constexpr std::size_t kFewestRows = 16;
 
   StoragePtr rows(std::size_t first, std::size_t count) const override {
     const Storage& source = *inputs().front().storage();
     const std::size_t height = row_size() / kWidth;
     const std::size_t stride = source.size() / height;
-    const std::size_t block_rows = std::max(std::max(kBlockSize, source.window_granularity()) / stride, kTile);
+    const std::size_t block_rows = std::max(std::max(kBlockSize, source.window_granularity()) / stride, kFewestRows);
     Tensor band = Tensor::allocate(ElementType::u8, {static_cast<std::int64_t>(count * row_size())});
     for (std::size_t top = 0; top < height; top += block_rows) {
       const std::size_t taken = std::min(block_rows, height - top);
       const StoragePtr block = source.window(top * stride, taken * stride);
-      transpose(block->data() + first * kWidth, stride, taken, count, band.writable<std::byte>().data() + top * kWidth);
+      transpose({block->data() + first * kWidth, stride},
+                {band.writable<std::byte>().data() + top * kWidth, row_size()}, taken, count);
     }
     return band.storage();
-  }
-
-  void transpose(const std::byte* from, std::size_t stride, std::size_t height, std::size_t width,
-                 std::byte* to) const {
-    for (std::size_t top = 0; top < height; top += kTile) {
-      for (std::size_t column = 0; column < width; ++column) {
-        for (std::size_t row = top; row < std::min(top + kTile, height); ++row) {
-          std::memcpy(to + column * row_size() + row * kWidth, from + row * stride + column * kWidth, kWidth);
-        }
-      }
-    }
   }
 };
 
