@@ -22,7 +22,12 @@ install_packages() {
 
 install_build_tools() {
   install_packages g++ cmake ninja-build libonnx-dev libprotobuf-dev protobuf-compiler libpugixml-dev libfmt-dev \
-    libcli11-dev libeigen3-dev nlohmann-json3-dev
+    libcli11-dev libmimalloc-dev nlohmann-json3-dev
+}
+
+# One version of Clang serves the sanitizers, the fuzzers and the linters.
+install_clang() {
+  install_packages libgtest-dev clang-22 libclang-rt-22-dev clang-format-22 clang-tidy-22
 }
 
 # Makes .venv, with the pinned packages that the tests compare against, and puts it first on the path.
