@@ -22,7 +22,7 @@ install_packages() {
 
 install_build_tools() {
   install_packages g++ cmake ninja-build libonnx-dev libprotobuf-dev protobuf-compiler libpugixml-dev libfmt-dev \
-    libcli11-dev libmimalloc-dev nlohmann-json3-dev
+    libcli11-dev libeigen3-dev libmimalloc-dev nlohmann-json3-dev
 }
 
 # One version of Clang serves the sanitizers, the fuzzers and the linters.
