@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "frontends/onnx/data_types.hpp"
 #include "mapping/table.hpp"
 
 namespace onnx2ir::editing {
 namespace {
-
-bool is_typed(const Term* term) { return term == nullptr || term->facts.type.element != ElementType::undefined; }
 
 /// The importer turns sequences and optionals into tensors, of which nothing need be true in ONNX. And it has to pick a
 /// rank for a Squeeze that may drop any axis.
@@ -25,6 +24,7 @@ void guess_outputs(Step& step) {
     if (output == nullptr) continue;
     TensorType type = output->note != nullptr ? declared_facts(*output->note).type : TensorType();
     if (type.shape) type.shape = Shape::unknown(type.shape->size());
+    if (step.is({"Cast"})) type.element = frontend::find_element_type(step.integer("to", 0));
     output->facts = facts_of_type(std::move(type));
     output->is_guessed = true;
   }
@@ -203,6 +203,8 @@ void Analysis::learn(Step& step, std::optional<Excerpt>& excerpt) {
     const Facts& facts = excerpt->output(index).facts();
     output->facts = keeps_values ? facts : facts_of_type(facts.type);
     output->is_guessed = is_guessed;
+    if (ignores_element_type(step) && !step.is({"Shape"}))
+      output->facts.type.element = step.input(0)->facts.type.element;
     compute_if_cheap(output->facts);
   }
 }
@@ -232,7 +234,7 @@ void Analysis::learn_call(Step& step) {
   auto result = inlined.main().outputs.begin();
   for (Term* output : step.outputs) {
     if (output == nullptr) continue;
-    if (is_typed(*result)) output->facts = (*result)->facts;
+    if ((*result)->is_typed()) output->facts = (*result)->facts;
     ++result;
   }
 }

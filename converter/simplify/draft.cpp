@@ -1,6 +1,7 @@
 #include "converter/simplify/draft.hpp"
 
 #include <algorithm>
+#include <memory_resource>
 #include <unordered_map>
 #include <utility>
 
@@ -88,7 +89,8 @@ void update_inputs(Step& step) { std::ranges::transform(step.inputs, step.inputs
 /// The names of one graph while it is read.
 struct Draft::Names {
   const Names* outer;
-  std::unordered_map<std::string_view, Term*> terms;
+  std::pmr::monotonic_buffer_resource arena;
+  std::pmr::unordered_map<std::string_view, Term*> terms{&arena};
 
   Term* find(std::string_view name) const {
     const auto found = terms.find(name);

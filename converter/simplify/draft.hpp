@@ -21,7 +21,7 @@ struct Body;
 struct Term {
   /// A wish: names are made unique when the draft is finished.
   std::string name;
-  /// With an undefined element type if nothing is known, as of a sequence or the result of a custom operator.
+  /// With an undefined element type if that is not known, as of a sequence or the result of a custom operator.
   Facts facts;
   /// Null for an input or an initializer.
   Step* producer = nullptr;
@@ -41,7 +41,10 @@ struct Term {
   bool is_new = false;
   /// Whether its facts rest on a note, which may be stale.
   bool is_guessed = false;
+  /// Whether it has been compared with the other constants.
+  bool is_pooled = false;
 
+  bool is_typed() const { return facts.type.element != ElementType::undefined; }
   const Tensor* constant() const { return facts.constant ? &*facts.constant : nullptr; }
   /// Null if the rank is unknown.
   const Shape* shape() const { return facts.type.shape ? &*facts.type.shape : nullptr; }

@@ -1,6 +1,7 @@
 #include "converter/simplify/duplicates.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "converter/passes/constant_folder.hpp"
 #include "converter/simplify/analysis.hpp"
@@ -86,17 +87,17 @@ std::string key_of(const Step& step) {
   return key;
 }
 
-std::string key_of(const TensorType& type, const Shape& sizes) {
+std::pmr::string key_of(const TensorType& type, const Shape& sizes) {
   std::string key = to_string(type);
   for (const Dim& size : sizes) append_bytes(key, size.hash());
-  return key;
+  return std::pmr::string(key);
 }
 
 }  // namespace
 
 void ConstantPool::offer(Term& term) {
   constexpr std::size_t kStart = 256;
-  if (!offered_.insert(&term).second) return;
+  if (std::exchange(term.is_pooled, true)) return;
   const Tensor& tensor = *term.constant();
   if (tensor.byte_size() > kStart) {
     const auto [first, is_new] = by_start_.try_emplace(hash_of(tensor, kStart), &term);
@@ -181,9 +182,9 @@ bool Results::join_sizes(Step& step, const Shape& sizes) {
 }
 
 bool Results::reuse_twin(Step& step) {
-  std::string key = key_of(step);
+  const std::string key = key_of(step);
   if (key.empty()) return false;
-  Step*& twin = steps_[std::move(key)];
+  Step*& twin = steps_[std::pmr::string(key)];
   if (twin == nullptr || twin->is_dead || !is_visible(twin->home, step.home)) twin = &step;
   if (twin == &step) return false;
   for (std::size_t index = 0; index < step.outputs.size(); ++index) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <memory_resource>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "converter/simplify/draft.hpp"
 
@@ -22,10 +22,10 @@ class ConstantPool {
   bool merge(Term& term, Term& other);
 
   Draft& draft_;
-  std::unordered_set<const Term*> offered_;
+  std::pmr::monotonic_buffer_resource arena_;
   /// By a hash of the type and the first bytes. Null once there are two, which then go by all their bytes.
-  std::unordered_map<std::size_t, Term*> by_start_;
-  std::unordered_multimap<std::size_t, Term*> by_contents_;
+  std::pmr::unordered_map<std::size_t, Term*> by_start_{&arena_};
+  std::pmr::unordered_multimap<std::size_t, Term*> by_contents_{&arena_};
 };
 
 /// Remembers, during one walk through the draft, what has been computed, so that nothing is computed again.
@@ -44,10 +44,12 @@ class Results {
   bool join_sizes(Step& step, const Shape& sizes);
 
   Draft& draft_;
-  std::unordered_map<std::string, Term*> lists_;
+  /// Freeing a large table entry by entry would leave the heap in shreds, and slow every later walk.
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<std::pmr::string, Term*> lists_{&arena_};
   /// For a symbol's hash, a Shape node's output that holds it.
-  std::unordered_map<std::size_t, Term*> shapes_;
-  std::unordered_map<std::string, Step*> steps_;
+  std::pmr::unordered_map<std::size_t, Term*> shapes_{&arena_};
+  std::pmr::unordered_map<std::pmr::string, Step*> steps_{&arena_};
 };
 
 }  // namespace onnx2ir::editing

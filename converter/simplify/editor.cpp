@@ -15,7 +15,8 @@ namespace {
 /// Real models settle in three or four. A later walk picks up what became possible when a value lost a reader.
 constexpr int kMostWalks = 50;
 
-constexpr std::array<Rule, 5> kRules{apply_passes, merge_into_gemm, merge_concats, merge_slices, merge_unsqueezes};
+constexpr std::array<Rule, 6> kRules{apply_passes,  merge_into_gemm, skip_reshape,
+                                     merge_concats, merge_slices,    merge_unsqueezes};
 constexpr std::array<Rewrite, 1> kNoOpRewrites{passes::remove_no_op};
 
 bool is_read(const Term* term) { return term != nullptr && term->readers > 0; }
@@ -44,11 +45,11 @@ std::size_t bytes_freed_with(const Step& step) {
 /// One pass over all steps, in their order.
 class Walk {
  public:
-  Walk(Draft& draft, Analysis& analysis, Diagnostics& diagnostics)
+  Walk(Draft& draft, Analysis& analysis, ConstantPool& pool, Diagnostics& diagnostics)
       : draft_(draft),
         analysis_(analysis),
         diagnostics_(diagnostics),
-        pool_(draft),
+        pool_(pool),
         results_(draft),
         budget_(growth_budget(draft)) {}
 
@@ -182,7 +183,7 @@ class Walk {
   Draft& draft_;
   Analysis& analysis_;
   Diagnostics& diagnostics_;
-  ConstantPool pool_;
+  ConstantPool& pool_;
   Results results_;
   std::size_t budget_;
 };
@@ -191,10 +192,11 @@ class Walk {
 
 void edit(Draft& draft, const frontend::Definitions& functions, Diagnostics& diagnostics) {
   Analysis analysis(functions);
+  ConstantPool pool(draft);
   draft.count_readers();
   for (int count = 0; count < kMostWalks; ++count) {
     const std::size_t edits_before = draft.edit_count();
-    Walk walk(draft, analysis, diagnostics);
+    Walk walk(draft, analysis, pool, diagnostics);
     walk.edit_body(draft.main());
     if (draft.edit_count() == edits_before) walk.share_large_constants();
     if (draft.edit_count() == edits_before) break;

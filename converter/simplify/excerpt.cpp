@@ -8,14 +8,33 @@
 namespace onnx2ir::editing {
 namespace {
 
-/// Weights give away the type and rank of what they are applied to, even where that comes from a custom operator.
-TensorType implied_type(const Term& term, const Step& reader) {
-  const Term* weights = reader.input(1);
-  if (term.shape() != nullptr || !reader.is({"Conv", "ConvTranspose", "Gemm"}) || reader.input(0) != &term ||
-      weights == nullptr || weights->shape() == nullptr || (reader.is({"Gemm"}) && reader.node.opset < 7)) {
-    return term.facts.type;
+// The result of a custom operator often has no declared type, but the step that reads it gives some of that away.
+
+ElementType implied_element(const Step& reader) {
+  if (ignores_element_type(reader)) return ElementType::f32;
+  if (!reader.is({"Add", "Sub", "Mul", "Div", "Concat", "MatMul", "Gemm", "Conv", "ConvTranspose"}))
+    return ElementType::undefined;
+  for (const Term* other : {reader.input(0), reader.input(1)}) {
+    if (other != nullptr && other->is_typed()) return other->facts.type.element;
   }
-  return {weights->facts.type.element, Shape::unknown(weights->shape()->size())};
+  return ElementType::undefined;
+}
+
+std::optional<Shape> implied_shape(const Step& reader) {
+  const Ints* order = reader.is({"Transpose"}) ? reader.attribute<Ints>("perm") : nullptr;
+  if (order != nullptr && order->size() <= kMaxRank) return Shape::unknown(order->size());
+  const Term* weights = reader.input(1);
+  const bool has_weights = reader.is({"Conv", "ConvTranspose"}) || (reader.is({"Gemm"}) && reader.node.opset >= 7);
+  if (!has_weights || weights == nullptr || weights->shape() == nullptr) return std::nullopt;
+  return Shape::unknown(weights->shape()->size());
+}
+
+TensorType implied_type(const Term& term, const Step& reader) {
+  TensorType type = term.facts.type;
+  const bool is_data = reader.input(0) == &term;
+  if (!term.is_typed() && (is_data || !ignores_element_type(reader))) type.element = implied_element(reader);
+  if (!type.shape && is_data) type.shape = implied_shape(reader);
+  return type;
 }
 
 /// Terms need not have distinct names, so the importer knows them by number.
@@ -31,6 +50,10 @@ class Numbering {
 };
 
 }  // namespace
+
+bool ignores_element_type(const Step& step) {
+  return step.is({"Transpose", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Shape"});
+}
 
 Excerpt::Excerpt(std::initializer_list<const Step*> steps, Constants constants) {
   Builder builder(graph_, &folder_);

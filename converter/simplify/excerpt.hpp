@@ -14,6 +14,9 @@
 
 namespace onnx2ir::editing {
 
+/// Whether a step does the same to any type of element. If that is unknown, it is imported as if it were f32.
+bool ignores_element_type(const Step& step);
+
 /// One step, or a step and one that feeds it, imported into an IR graph of their own. This is how the importer says
 /// what a step computes, and how the converter's passes are brought to bear on ONNX nodes.
 class Excerpt {

@@ -1,6 +1,7 @@
 #include "converter/simplify/finish.hpp"
 
 #include <algorithm>
+#include <memory_resource>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -160,8 +161,9 @@ class Finisher {
   std::int64_t opset_;
   Declarations declarations_;
   UniqueNames names_;
-  std::unordered_set<const Term*> collected_;
-  std::unordered_set<const Term*> named_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_set<const Term*> collected_{&arena_};
+  std::pmr::unordered_set<const Term*> named_{&arena_};
   std::unordered_map<const Body*, Terms> initializers_;
 };
 

@@ -81,6 +81,21 @@ bool merge_into_gemm(Draft& draft, Step& step) {
   return false;
 }
 
+/// A target without zeros says all, whatever is known of the input.
+bool skip_reshape(Draft& draft, Step& step) {
+  if (!step.is({"Reshape"}) || !step.is_understood) return false;
+  const Step* const first = step.input(0)->producer;
+  const std::optional<Ints> target = step.list("shape", 1);
+  if (first == nullptr || !first->is({"Reshape", "Flatten", "Squeeze", "Unsqueeze"}) || first->input(0) == nullptr ||
+      !target || std::ranges::count(*target, 0) > 0) {
+    return false;
+  }
+  Terms inputs = step.inputs;
+  inputs.front() = first->input(0);
+  draft.rewrite(step, step.node, std::move(inputs));
+  return true;
+}
+
 bool merge_concats(Draft& draft, Step& step) {
   // Copying the list at every link of a long chain would take quadratic time.
   constexpr std::size_t kMostPieces = 256;

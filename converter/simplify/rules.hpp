@@ -12,6 +12,7 @@ bool apply_passes(Draft& draft, Step& step);
 
 // merges.cpp: what only ONNX's way of putting things calls for.
 bool merge_into_gemm(Draft& draft, Step& step);
+bool skip_reshape(Draft& draft, Step& step);
 bool merge_concats(Draft& draft, Step& step);
 bool merge_slices(Draft& draft, Step& step);
 bool merge_unsqueezes(Draft& draft, Step& step);

@@ -73,6 +73,21 @@ def test_works_around_a_custom_operator(tmp_path):
     assert result.graph.node[0].attribute[0].s == b"odd"
 
 
+@pytest.mark.parametrize(
+    ("body", "left"),
+    [
+        ("a = Transpose<perm=[1,0]>(u) b = Transpose<perm=[1,0]>(a) y = Neg(b)", {"Neg": 1}),
+        ("a = Flatten(u) b = Reshape(a, rows) p = MatMul(b, w) y = Add(p, w)", {"Reshape": 1, "Gemm": 1}),
+        ("a = Cast<to=1>(u) y = Cast<to=1>(a)", {"Cast": 1}),
+        ("a = Transpose<perm=[1,0]>(u) y = Cast<to=1>(a)", {"Transpose": 1, "Cast": 1}),
+    ],
+)
+def test_what_follows_a_custom_operator_of_unknown_type(body, left, tmp_path):
+    text = f"(float[4,4] x) => (float[4,4] y) {{ u = vendor.Warp(x) {body} }}"
+    proto = model(text, domains=["vendor"], w=noise(4, 4), rows=[4, 4])
+    assert operators(simplify(proto, tmp_path)) == {"Warp": 1, **left}
+
+
 def test_functions_stay_and_are_seen_through(tmp_path):
     functions = '<domain: "local", opset_import: ["" : 17]> Twice (a) => (b) { b = Concat<axis=1>(a, a) }'
     text = "(float[n,2] x) => (float[n,4] y) { t = local.Twice(x) p = MatMul(t, w) y = Add(p, b) }"
