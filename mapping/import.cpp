@@ -61,7 +61,8 @@ Graph import_model(const frontend::Model& model, Folder* folder, Diagnostics& di
   graph.name = model.graph.name;
   graph.metadata = model.metadata;
   Builder builder(graph, folder);
-  Scope::Shared shared{.options = options, .diagnostics = diagnostics, .settles_ranks = true};
+  Scope::Shared shared{
+      .options = options, .diagnostics = diagnostics, .producer = model.producer, .settles_ranks = true};
   Scope scope(builder, model.graph, shared);
   for (const frontend::ValueInfo& input : model.graph.inputs) {
     scope.bind(input.name, add_input(graph, input, diagnostics));

@@ -11,6 +11,8 @@ OnnxNode::OnnxNode(Scope& scope, const frontend::Node& source, Values inputs)
       input_read_(inputs_.size()),
       attribute_read_(source.attributes.size()) {}
 
+std::string_view OnnxNode::producer() const { return scope_.producer(); }
+
 Value OnnxNode::optional_input(std::size_t index) const {
   if (index >= inputs_.size()) return {};
   input_read_[index] = true;

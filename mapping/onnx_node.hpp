@@ -25,6 +25,8 @@ class OnnxNode {
 
   const frontend::Node& source() const { return source_; }
   std::int64_t opset() const { return source_.opset; }
+  /// The program that wrote the model, for where the standard leaves a meaning open.
+  std::string_view producer() const;
 
   // Inputs and outputs
 

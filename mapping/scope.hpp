@@ -18,6 +18,7 @@ class Scope {
   struct Shared {
     const ImportOptions& options;
     Diagnostics& diagnostics;
+    std::string_view producer;
     /// Whether OnnxNode::decide may answer. What is built then need not hold for every input of the model.
     bool settles_ranks = false;
     /// How many mappings have thrown.
@@ -38,6 +39,7 @@ class Scope {
   void bind(std::string_view name, Value value) { bindings_[name] = {value, nullptr}; }
   Value value(std::string_view name);
   const frontend::ValueInfo* declared(std::string_view name);
+  std::string_view producer() const { return shared_.producer; }
   void warn(Problem warning);
   /// See OnnxNode::decide.
   bool decide(Value condition);

@@ -36,6 +36,7 @@ struct Method {
   bool antialias = false;
   bool exclude_outside = false;
   /// Whether the corners are aligned with size * scale before that is rounded down.
+  /// ONNX has done so since opset 19; PyTorch and ONNX Runtime never do.
   bool fractional_corners = false;
   float extrapolation = 0;
 
@@ -79,16 +80,23 @@ bool is_unambiguous(const Dim& size, float scale) {
   return resized != length && resized == std::floor(length * (scale + 1e-6F));
 }
 
+/// Whether size * scale provably needs no rounding.
+bool has_whole_length(Value x, const Target& target) {
+  if (!target.scale) return true;
+  const std::optional<float> scale = known_scale(x, target);
+  const Dim& size = x.dim(target.axis);
+  const float length = scale.value_or(1) * static_cast<float>(size.is_static() ? size.value() : 1);
+  return scale && length == std::floor(length);
+}
+
 bool suits_resample(const Method& method, Value x, const Target& target) {
   const std::optional<float> scale = known_scale(x, target);
   if (target.scale && (target.size || !scale || !is_unambiguous(x.dim(target.axis), *scale))) return false;
   if (method.mode == Mode::cubic && method.exclude_outside) return false;
   if (method.mode != Mode::nearest && method.antialias && scale.value_or(0) < 1) return false;
-  const Dim& size = x.dim(target.axis);
-  const float length = scale.value_or(1) * static_cast<float>(size.is_static() ? size.value() : 1);
-  const bool is_whole = !target.scale || length == std::floor(length);
-  if (method.coordinates == Coordinates::half_pixel_symmetric) return is_whole;
-  if (method.coordinates == Coordinates::align_corners) return is_whole || !method.fractional_corners;
+  if (method.coordinates == Coordinates::half_pixel_symmetric) return has_whole_length(x, target);
+  if (method.coordinates == Coordinates::align_corners)
+    return !method.fractional_corners || has_whole_length(x, target);
   return method.coordinates < Coordinates::align_corners;
 }
 
@@ -266,7 +274,7 @@ Method read_method(const OnnxNode& node) {
           node.number("cubic_coeff_a", -0.75F),
           node.flag("antialias"),
           node.flag("exclude_outside"),
-          node.opset() >= 19,
+          node.opset() >= 19 && node.producer() != "pytorch",
           node.number("extrapolation_value", 0)};
 }
 
@@ -286,6 +294,13 @@ Values resize(Builder& b, const OnnxNode& node) {
   const Ints axes = normalize_axes(node.attribute("axes", index_range(0, x.rank())), x.rank());
   if (!sizes) node.ignore("keep_aspect_ratio_policy");
   std::vector<Target> targets = sizes ? by_sizes(b, node, axes, sizes) : by_scales(b, axes, scales);
+  if (method.coordinates == Coordinates::align_corners && method.fractional_corners &&
+      !std::ranges::all_of(targets, [x](const Target& target) { return has_whole_length(x, target); })) {
+    node.warn(
+        "where size * scale is not whole, ONNX aligns the corners with that product, as is done here, "
+        "but ONNX Runtime rounds it down first",
+        "give sizes instead of scales");
+  }
   if (method.coordinates == Coordinates::tf_crop_and_resize) {
     require(region && region.shape().may_equal({2 * std::ssize(axes)}), "roi needs {} values", 2 * axes.size());
     for (std::size_t index = 0; index < axes.size(); ++index) {

@@ -2,6 +2,7 @@
 
 #include "ir/layers/resample.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/support/interpolation.hpp"
 #include "runtime/support/memory.hpp"
 #include "runtime/support/movement.hpp"
 #include "runtime/support/numbers.hpp"
@@ -47,13 +48,6 @@ Tensor nearest(const Resample& layer, const Tensor& x, const Axis& axis) {
   return taken(x, axis.index, sources);
 }
 
-double weight_at(const Resample& layer, double distance) {
-  if (layer.mode == Resample::Mode::linear) return 1 - distance;
-  const double a = layer.cubic_coefficient;
-  if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
-  return a * (((distance - 5) * distance + 8) * distance - 4);
-}
-
 template <class T>
 Tensor interpolated(const Resample& layer, const Tensor& x, const Axis& axis) {
   struct Term {
@@ -68,7 +62,7 @@ Tensor interpolated(const Resample& layer, const Tensor& x, const Axis& axis) {
     const double centre = axis.source(layer.coordinates, at);
     for (int offset = 1 - reach; offset <= reach; ++offset) {
       const double place = std::floor(centre) + offset;
-      const auto weight = static_cast<T>(weight_at(layer, std::fabs(place - centre)));
+      const auto weight = static_cast<T>(filter_weight(layer.mode, std::fabs(place - centre), layer.cubic_coefficient));
       if (weight != 0) terms.push_back({at * layout.inner, axis.inside(place) * layout.inner, weight});
     }
   }

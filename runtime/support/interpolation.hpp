@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ir/layers/resample.hpp"
+#include "ir/tensor.hpp"
 
 namespace onnx2ir::runtime {
 

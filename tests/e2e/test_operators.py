@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import noise, refusal
+from harness import check, noise, onnx2ir, refusal, save
 from operators import Const, Fixed, check_node, floats, ints, one_node
 
 IMAGE = noise(2, 3, 7, 6)
@@ -217,6 +217,14 @@ def test_operator(tmp_path, op, inputs, options):
 def test_common_resize_is_one_interpolate(tmp_path, mode):
     counts = check_node(tmp_path, "Resize", IMAGE, None, floats(1, 1, 2, 0.5), mode=mode)
     assert set(counts) == {"Parameter", "Const", "Interpolate", "Result"}
+
+
+def test_aligned_corners_mean_what_their_producer_meant(tmp_path):
+    attributes = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
+    proto, feed = one_node("Resize", [IMAGE, None, floats(1, 1, 0.5, 0.5)], 20, 1, True, attributes)
+    assert "ONNX Runtime rounds it down" in onnx2ir(save(proto, tmp_path), "-o", tmp_path).stderr
+    proto.producer_name = "pytorch"
+    assert check(proto, tmp_path, feed=feed)["Interpolate"] == 1
 
 
 @pytest.mark.parametrize(
