@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Cross-compiles the runtime for aarch64, crops it to the bundled model and classifies the digit under qemu.
-# For Debian with g++-aarch64-linux-gnu and qemu-user. Build build/onnx2ir first.
+# For Debian 12 with g++-aarch64-linux-gnu and qemu-user. Build build/onnx2ir first.
 #
 #     scripts/check_aarch64.sh [WORK_FOLDER]
 set -euo pipefail
@@ -25,7 +25,7 @@ unpack_arm64_packages() (
   options=(-qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "APT::Sandbox::User=$(id -un)"
     -o "Dir::State::Lists=$PWD/lists" -o "Dir::State::status=$PWD/status" -o "Dir::Cache=$PWD/cache")
   apt-get "${options[@]}" update
-  apt-get "${options[@]}" download '?name(^lib(fmt(-dev|[0-9]+)|pugixml(-dev|1v5))$)'
+  apt-get "${options[@]}" download libfmt-dev libfmt9 libpugixml-dev libpugixml1v5
   for package in ./*.deb; do dpkg-deb --extract "$package" "$sysroot"; done
 )
 [[ -d $sysroot ]] || unpack_arm64_packages
