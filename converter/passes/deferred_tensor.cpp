@@ -5,6 +5,7 @@
 
 #include "converter/passes/transpose.hpp"
 #include "ir/layers/elementwise.hpp"
+#include "ir/layers/quantization.hpp"
 #include "ir/layers/reshaping.hpp"
 #include "ir/layers/slicing.hpp"
 #include "runtime/evaluate.hpp"
@@ -143,7 +144,7 @@ class DeferredTranspose final : public Deferred {
 bool works_row_by_row(const Op& op, std::size_t row_axis) {
   if (const auto* concat = op.as<Concat>()) return concat->axis > row_axis;
   return op.as<Eltwise>() != nullptr || op.as<Activation>() != nullptr || op.as<Clamp>() != nullptr ||
-         op.as<Select>() != nullptr || op.as<Cast>() != nullptr;
+         op.as<Select>() != nullptr || op.as<Cast>() != nullptr || op.as<Quantize>() != nullptr;
 }
 
 StoragePtr make_deferred(const Op& op, Tensors inputs, std::size_t index, ElementType element, const Ints& shape) {

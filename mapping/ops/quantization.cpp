@@ -165,11 +165,8 @@ Values matmul_n_bits(Builder& b, const OnnxNode& node) {
   require(levels.dim(1) == Dim(grid_shape[1]) * block_size, "the weights do not have K by N elements");
   const Grid grid{b.reshape(node.input(2), grid_shape), packed_zero_points(b, node, element, grid_shape)};
 
-  const auto without_padding = [&](Value rows) { return rows.dim(1) == depth ? rows : b.slice(rows, 1, 0, depth); };
-  const Value owners = node.optional_input(4);
-  const Value weights =
-      owners ? dequantize(b, without_padding(levels), spread(b, grid, b.slice(owners, 0, 0, depth), 1), 1)
-             : without_padding(dequantize_blocks(b, levels, grid, {1, block_size}));
+  const Value padded = dequantize_blocks(b, levels, grid, {1, block_size});
+  const Value weights = padded.dim(1) == depth ? padded : b.slice(padded, 1, 0, depth);
   const Value product = b.matmul(node.input(0), weights, false, true);
   const Value bias = node.optional_input(5);
   return {bias ? b.add(product, bias) : product};

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <utility>
 
 #include "converter/lower/v11/rewrites.hpp"
 #include "converter/passes/patterns.hpp"
@@ -19,12 +20,20 @@ using Function = Activation::Function;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// Rounds f32 numbers to those that f16 or bf16 has. The logarithm can only slip next to a power of two,
+/// The bits of a narrow float's fraction, and the range of its exponents.
+std::pair<int, Clamp> layout_of(ElementType format) {
+  switch (format) {
+    case f8e4m3: return {3, {-6, 8}};
+    case f8e5m2: return {2, {-14, 15}};
+    case f16: return {10, {-14, 15}};
+    default: return {7, {-119, 127}};  // The smallest unit of bf16 has no reciprocal in f32.
+  }
+}
+
+/// Rounds f32 numbers to those that a float of 8 or 16 bits has. The logarithm can only slip next to a power of two,
 /// where both of the units in question give that power.
 Value rounded_to(Builder& b, Value x, ElementType format) {
-  const int fraction_bits = format == f16 ? 10 : 7;
-  // The smallest unit of bf16 has no reciprocal in f32.
-  const Clamp exponents = format == f16 ? Clamp{-14, 15} : Clamp{-119, 127};
+  const auto [fraction_bits, exponents] = layout_of(format);
   const Value logarithm = b.mul(b.apply(Function::log, b.apply(Function::abs, x)), std::numbers::log2e);
   const Value unit = b.pow(2, b.sub(b.apply(Function::floor, b.emit(exponents, {logarithm})), fraction_bits));
   const Value rounded = b.mul(b.apply(Function::round, b.div(x, unit)), unit);
@@ -81,6 +90,13 @@ Values round_through_half(Builder& b, const Layer& layer) {
     return {};
   }
   return {b.cast(rounded_to(b, b.cast(source, f32), format), layer.output().element())};
+}
+
+/// The plugin's Convert to an 8-bit float drops low bits first, and so takes numbers just past a half for halves.
+Values round_before_float8(Builder& b, const Layer& layer) {
+  const auto* cast = layer.as<Cast>();
+  if (cast == nullptr || (cast->to != f8e4m3 && cast->to != f8e5m2) || layer.input(0).element() != f32) return {};
+  return rearranged(b, layer, {rounded_to(b, layer.input(0), cast->to)});
 }
 
 /// The plugin's Convert makes NaN false.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "converter/lower/quantization.hpp"
 #include "converter/lower/tensor_iterator.hpp"
 #include "converter/lower/v11/limits.hpp"
 #include "converter/lower/v11/rewrites.hpp"
@@ -32,6 +33,7 @@ std::vector<Rewrite> rewrites_for(const LowerOptions& options) {
       v11::unsqueeze_unknown_axes,
       v11::tile_by_broadcasting,
       v11::round_through_half,
+      v11::round_before_float8,
       v11::compare_instead_of_casting,
       v11::restore_infinities,
       v11::snap_quotients,
@@ -77,6 +79,7 @@ void check_writable(const Layer& layer, Diagnostics& diagnostics) {
 }  // namespace
 
 void lower_to_v11(Graph& graph, const LowerOptions& options, Diagnostics& diagnostics) {
+  lower_quantization_to_v11(graph, diagnostics);
   v11::warn_of_runtime_limits(graph, diagnostics);
   ConstantFolder folder(ConstantFolder::Policy::small);
   rewrite_graph(graph, folder, rewrites_for(options));

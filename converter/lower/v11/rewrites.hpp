@@ -23,6 +23,7 @@ Values split_high_rank_windows(Builder& b, const Layer& layer);
 
 // floats.cpp
 Values round_through_half(Builder& b, const Layer& layer);
+Values round_before_float8(Builder& b, const Layer& layer);
 Values compare_instead_of_casting(Builder& b, const Layer& layer);
 Values restore_infinities(Builder& b, const Layer& layer);
 Values snap_quotients(Builder& b, const Layer& layer);

@@ -4,6 +4,7 @@
 
 namespace onnx2ir::xml {
 
+Family attention_family();
 Family control_family();
 Family convolution_family();
 Family detection_family();

@@ -16,6 +16,7 @@ struct NamedFamily {
 
 // clang-format off
 constexpr auto kFamilies = std::to_array<NamedFamily>({
+    {"attention", attention_family},
     {"control", control_family},
     {"convolution", convolution_family},
     {"detection", detection_family},
