@@ -19,19 +19,23 @@ class UsageError : public std::runtime_error {
 struct Option {
   enum class Kind : std::uint8_t {
     flag,    ///< Takes no value.
+    toggle,  ///< May be followed by True or False. `set` gets "true" or "false".
     single,  ///< The last one given wins.
     many,    ///< `set` is called for each.
   };
 
-  /// "-o,--output", or a bare name for a positional argument.
+  /// "-o,--output", or a bare name for a positional argument. Underscores may be typed for hyphens.
   std::string names;
   /// What the help calls the value: "FILE".
   std::string value_name;
+  /// Empty for an option that the help leaves out.
   std::string help;
   Kind kind;
   /// An Error from here is wrong usage.
   std::function<void(const std::string& value)> set;
   bool required = false;
+  /// The heading that the help lists it under.
+  std::string group = "Options";
 };
 
 /// A command described as plain data, so that only one file has to compile CLI11.

@@ -5,6 +5,9 @@
 namespace onnx2ir::cli {
 
 Command convert_command();
+Command coverage_command();
+Command ops_command();
+Command inspect_command();
 Command run_command();
 Command verify_command();
 Command simplify_command();

@@ -1,101 +1,229 @@
+#include <algorithm>
 #include <filesystem>
+#include <set>
+#include <thread>
 
 #include "converter/cli/commands.hpp"
 #include "converter/cli/console.hpp"
+#include "converter/cli/convert_options.hpp"
 #include "converter/cli/summary.hpp"
 #include "converter/cli/verify_command.hpp"
-#include "converter/convert.hpp"
+#include "converter/in_file.hpp"
+#include "converter/parallel.hpp"
+#include "ir/xml/net.hpp"
 
 namespace onnx2ir::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using enum Option::Kind;
+using Text = const std::string&;
+
+enum class Verbosity : std::uint8_t { errors, warnings, normal, everything };
 
 struct Arguments {
-  std::string model;
+  std::vector<std::string> models;
+  std::string input_model;
+  /// The .xml, or else a folder.
   std::string output;
   ConvertOptions options;
+  /// Each conversion keeps two threads busy.
+  std::int64_t jobs = std::max(std::thread::hardware_concurrency() / 2, 1U);
   bool verify = false;
-  bool quiet = false;
-  bool verbose = false;
+  Verbosity verbosity = Verbosity::normal;
 };
 
-/// `-o` names the .xml, or else a folder for one that is called after the model.
-std::string xml_path(const Arguments& arguments) {
-  const fs::path output = arguments.output;
-  if (output.extension() == ".xml") return output;
-  return (output / fs::path(arguments.model).stem()) += ".xml";
+void warn(const Arguments& given, const std::string& model, const std::vector<Problem>& warnings) {
+  if (given.verbosity < Verbosity::warnings) return;
+  for (const std::string& line : describe_by_kind(warnings)) print_warning(printable(model) + ": " + line);
 }
 
-/// Returns the path of the .xml.
-std::string write_files(const Arguments& arguments) {
-  try {
-    const Conversion conversion = prepare_conversion(arguments.model, arguments.options);
-    for (const Problem& warning : conversion.diagnostics.warnings) {
-      print_warning(fmt::format("{}: {}", arguments.model, to_string(warning)));
-    }
-    const WrittenIr written = write_conversion(conversion, xml_path(arguments));
-    if (!arguments.quiet) print(arguments.model + '\n' + summarize(conversion, written, arguments.verbose));
-    return written.xml.path;
-  } catch (const Error& error) {
-    throw error.within(arguments.model);
+Conversion prepare(const Arguments& given, const std::string& model) {
+  Conversion conversion = prepare_conversion(model, given.options);
+  warn(given, model, conversion.diagnostics.warnings);
+  return conversion;
+}
+
+Verification check(const Arguments& given, const std::string& model, const std::string& xml) {
+  return verify(model, xml, {.op_libraries = given.options.op_libraries, .conversion = given.options});
+}
+
+WrittenIr write_with_progress(const Arguments& given, const Conversion& conversion, const std::string& xml) {
+  constexpr std::size_t kLongWrite = 64U << 20U;
+  std::optional<ProgressBar> bar;
+  return write_conversion(conversion, xml, [&](std::size_t done, std::size_t total) {
+    if (given.verbosity < Verbosity::normal) return;
+    if (!bar) bar.emplace("Writing", total >= kLongWrite);
+    bar->show(done, total);
+  });
+}
+
+int convert_one(const Arguments& given, const std::string& model) {
+  const std::string& name = given.options.model_name;
+  const std::string xml = output_path(given.output, name.empty() ? fs::path(model).stem().string() : name);
+  in_file(model, [&] {
+    const Conversion conversion = prepare(given, model);
+    const WrittenIr written = write_with_progress(given, conversion, xml);
+    warn(given, model, written.warnings);
+    if (given.verbosity < Verbosity::normal) return;
+    print(printable(model) + '\n' + summarize(conversion, written, given.verbosity == Verbosity::everything));
+  });
+  return given.verify ? report(check(given, model, xml), given.verbosity < Verbosity::normal) : kDone;
+}
+
+/// Conversions of several models, each of which may fail without harm to the others.
+class Batch {
+ public:
+  Batch(const Arguments& given, std::vector<FoundModel> models)
+      : given_(given), models_(std::move(models)), outputs_(distinct_outputs(models_, given.output)) {
+    find_sources_in_the_way();
   }
+
+  int run() const {
+    std::vector<std::vector<std::string>> rows(models_.size() + 1);
+    rows.front() = {"Model", "Result", "Layers", "Weights", "Output"};
+    std::atomic<std::size_t> done = 0;
+    std::atomic<std::size_t> failed = 0;
+    std::optional<ProgressBar> bar;
+    if (given_.verbosity >= Verbosity::normal) bar.emplace("Converting", true).show(0, models_.size());
+    in_parallel(models_.size(), given_.jobs, [&](std::size_t index) {
+      const std::string& model = models_[index].path;
+      try {
+        rows[index + 1] = convert(model, outputs_[index]);
+      } catch (const std::exception& failure) {
+        print_error(printable(model) + ": " + describe_failure(failure));
+        rows[index + 1] = {model, "FAILED"};
+        ++failed;
+      }
+      if (bar) bar->show(++done, models_.size());
+    });
+    bar.reset();
+    if (given_.verbosity >= Verbosity::normal) {
+      print(fmt::format("{}\nConverted {} of {}", table(rows), models_.size() - failed,
+                        counted(models_.size(), "model")));
+    }
+    return failed == 0 ? kDone : kFailed;
+  }
+
+ private:
+  /// One model's output may be another's external data.
+  void find_sources_in_the_way() {
+    std::set<fs::path> existing;
+    std::error_code ignored;
+    for (const std::string& xml : outputs_) {
+      for (const std::string& file : {xml, xml::weights_path(xml)}) existing.insert(fs::canonical(file, ignored));
+    }
+    existing.erase(fs::path());
+    for (const FoundModel& model : models_) {
+      for (const std::string& file : existing.empty() ? std::vector<std::string>() : files_of(model.path)) {
+        if (existing.contains(fs::canonical(file, ignored))) in_the_way_.push_back(file);
+      }
+    }
+  }
+
+  /// Returns the model's row of the table.
+  std::vector<std::string> convert(const std::string& model, const std::string& xml) const {
+    Conversion conversion = prepare(given_, model);
+    conversion.source_files.insert(conversion.source_files.end(), in_the_way_.begin(), in_the_way_.end());
+    const WrittenIr written = write_conversion(conversion, xml);
+    warn(given_, model, written.warnings);
+    if (given_.verbosity == Verbosity::everything)
+      print(printable(model) + '\n' + summarize(conversion, written, true));
+    if (given_.verify) {
+      const Verification verification = check(given_, model, xml);
+      require(verification.passed(), "verification failed:\n{}", to_string(verification));
+    }
+    std::size_t layers = 0;
+    for (const auto& [type, count] : written.layers) layers += count;
+    const std::size_t kept = conversion.fp16 ? conversion.fp16->kept.size() : 0;
+    return {model, given_.verify ? "verified" : "converted", std::to_string(layers),
+            human_size(written.bin.size) + (kept > 0 ? fmt::format(" ({} kept FP32)", kept) : ""), xml};
+  }
+
+  const Arguments& given_;
+  std::vector<FoundModel> models_;
+  std::vector<std::string> outputs_;
+  std::vector<std::string> in_the_way_;
+};
+
+int convert(const Arguments& given) {
+  check_usage(given.options);
+  std::vector<std::string> paths = given.models;
+  if (!given.input_model.empty()) paths.push_back(given.input_model);
+  if (paths.empty()) throw UsageError("no model is given");
+  if (paths.size() == 2 && paths[1].ends_with(".xml") && !fs::exists(paths[1])) {
+    throw UsageError(fmt::format("there is no model {}; if that is where to write, put -o before it", quote(paths[1])));
+  }
+  std::vector<FoundModel> models = find_models(paths);
+  const bool names_the_output = given.output.ends_with(".xml") || !given.options.model_name.empty();
+  if (models.size() == 1 && (models.front().subpath.empty() || names_the_output)) {
+    return convert_one(given, models.front().path);
+  }
+  if (names_the_output) throw UsageError("several models cannot share one output name; give a folder with -o");
+  return Batch(given, std::move(models)).run();
 }
 
-int convert(const Arguments& arguments) {
-  const std::string xml = write_files(arguments);
-  if (!arguments.verify) return kDone;
-  const VerifyOptions options{.shapes = arguments.options.inputs,
-                              .op_libraries = arguments.options.op_libraries,
-                              .conversion = arguments.options};
-  return report(verify(arguments.model, xml, options), arguments.quiet);
+/// To ovc, anything but a folder is the .xml's name, with or without the extension.
+std::string ovc_output(const std::string& path) {
+  std::error_code ignored;
+  if (path.empty() || fs::is_directory(path, ignored)) return fs::path(path) / "";
+  return path.ends_with('/') || path.ends_with(".xml") ? path : path + ".xml";
 }
 
-int parse_ir_version(const std::string& text) {
-  require(text == "11" || text == "7", "must be 11 or 7");
-  return text == "7" ? 7 : 11;
+Verbosity parse_log_level(const std::string& text) {
+  const std::string level = lower_case(text);
+  if (level == "critical" || level == "error") return Verbosity::errors;
+  if (level == "warn" || level == "warning") return Verbosity::warnings;
+  require(level == "info" || level == "debug" || level == "notset", "must be ERROR, WARNING, INFO or DEBUG");
+  return level == "info" ? Verbosity::normal : Verbosity::everything;
 }
 
-std::string pass_names() {
-  std::string names;
-  for (const Pass& pass : all_passes()) (names += ' ') += pass.name;
-  return names;
+std::vector<Option> path_flags(Arguments& given) {
+  return {
+      {"models", "FILE|DIR", "ONNX models, .xml files of older IRs, or folders to search for .onnx files", many,
+       [&given](Text v) { given.models.push_back(v); }},
+      {"-m,-w,--input-model", "FILE", "The model, as mo takes it", single, [&given](Text v) { given.input_model = v; }},
+      {"-o", "OUT.xml|DIR", "Where to write (default: the current folder)", single,
+       [&given](Text v) { given.output = v; }},
+      {"--output-model", "PATH", "The .xml, with or without its extension, or an existing folder", single,
+       [&given](Text v) { given.output = ovc_output(v); }},
+      {"--output-dir", "DIR", "The folder to write to", single, [&given](Text v) { given.output = fs::path(v) / ""; }},
+      {"-n,--model-name", "NAME", "The name of the network, and of its files in a folder", single,
+       [&given](Text v) { given.options.model_name = v; }},
+      {"-j,--jobs", "N", "How many models to convert at once (default: half the processors)", single,
+       [&given](Text v) { given.jobs = parse_count(v); }},
+      {"--verify", "", "Then run the model and the written files, and compare", flag,
+       [&given](Text) { given.verify = true; }},
+  };
+}
+
+std::vector<Option> message_flags(Verbosity& verbosity) {
+  const auto choose = [&verbosity](Verbosity chosen) {
+    return [&verbosity, chosen](Text v) { verbosity = v == "true" ? chosen : Verbosity::normal; };
+  };
+  return {
+      {"--silent", "", "Print only errors", toggle, choose(Verbosity::errors)},
+      {"-q,--quiet", "", "Print only warnings and errors", toggle, choose(Verbosity::warnings)},
+      {"-v,--verbose", "", "Print every list in full", toggle, choose(Verbosity::everything)},
+      {"--log-level", "LEVEL", "ERROR, WARNING and DEBUG are the same three; INFO is the default", single,
+       [&verbosity](Text v) { verbosity = parse_log_level(v); }},
+  };
 }
 
 }  // namespace
 
 Command convert_command() {
-  using enum Option::Kind;
-  using Text = const std::string&;
   const auto given = std::make_shared<Arguments>();
-  ConvertOptions* options = &given->options;
-  const auto disable_pass = [options](Text name) {
-    options->disabled_passes.push_back(name);
-    const Optimizer checks_the_name(options->disabled_passes);
-  };
   return {
       "convert",
-      "Convert an ONNX model, or an older IR, to an .xml and a .bin",
+      "Convert ONNX models, or older IRs, to an .xml and a .bin",
       "  onnx2ir model.onnx\n"
-      "  onnx2ir model.onnx -o out --ir-version 7 --input \"x[1,3,224,224]\"",
-      {
-          {"model", "FILE", "An ONNX model or an IR's .xml", single, [given](Text v) { given->model = v; }, true},
-          {"-o", "OUT.xml|DIR", "Where to write (default: the current folder)", single,
-           [given](Text v) { given->output = v; }},
-          {"--ir-version", "11|7", "Today's IR (default), or the classic one", single,
-           [options](Text v) { options->ir_version = parse_ir_version(v); }},
-          {"--input", "SHAPES", "Input shapes: \"x[1,3,224,224],mask[1,?]\"", single,
-           [options](Text v) { options->inputs = parse_input_specs(v); }},
-          {"--tensor-iterator", "", "Write RNN, GRU and LSTM as TensorIterator in v11 too", flag,
-           [options](Text) { options->tensor_iterator = true; }},
-          {"--op-library", "FILE.onnx", "Take definitions of operators from this file's functions", many,
-           [options](Text v) { options->op_libraries.push_back(v); }},
-          {"--disable-pass", "NAME", "Switch off a pass: all" + pass_names(), many, disable_pass},
-          {"--verify", "", "Then run the model and the written files, and compare", flag,
-           [given](Text) { given->verify = true; }},
-          {"-q,--quiet", "", "Print only warnings and errors", flag, [given](Text) { given->quiet = true; }},
-          {"-v,--verbose", "", "Print every list in full", flag, [given](Text) { given->verbose = true; }},
-      },
+      "  onnx2ir model.onnx -o out --ir-version 7 --input \"x[1,3,224,224]\"\n"
+      "  onnx2ir -m model.onnx --mean_values \"[123.7,116.3,103.5]\" --reverse_input_channels --fp16\n"
+      "  onnx2ir models/ -o out --jobs 4\n\n"
+      "Underscores may stand for hyphens, and --flag=value for --flag value. If a flag repeats, the last one wins.",
+      path_flags(*given) + conversion_flags(given->options) + grouped("Messages", message_flags(given->verbosity)) +
+          foreign_flags(),
       [given] { return convert(*given); },
   };
 }

@@ -5,6 +5,9 @@ int main(int argc, char** argv) {
   // clang-format off
   const std::vector<Command> commands{
       convert_command(),
+      coverage_command(),
+      inspect_command(),
+      ops_command(),
       run_command(),
       verify_command(),
       simplify_command(),

@@ -40,6 +40,17 @@ std::string describe_passes(const std::vector<Optimizer::Count>& counts, bool ve
   return joined(items, true) + (verbose ? details : "");
 }
 
+std::string describe_fp16(const std::optional<Fp16Report>& report, bool complete) {
+  if (!report) return {};
+  std::map<std::string_view, std::vector<std::string>> by_reason;
+  for (const auto& [name, reason] : report->kept) by_reason[reason].push_back(printable(name));
+  std::string text = fmt::format("  FP16       {} compressed\n", counted(report->compressed, "constant"));
+  for (const auto& [reason, names] : by_reason) {
+    text += fmt::format("  Kept FP32  {} ({})\n", joined(names, complete), reason);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string describe(const Tally& tally, bool complete) {
@@ -61,11 +72,12 @@ std::string summarize(const Conversion& conversion, const WrittenIr& written, bo
       "  Operators  {}\n"
       "  Layers     {}\n"
       "  Optimised  {}\n"
+      "{}"
       "  Wrote      {} (IR v{}, {}), {} ({})",
       describe_ports(conversion.graph.inputs(), verbose), describe_ports(conversion.graph.outputs(), verbose),
       describe(conversion.operators, verbose), describe(written.layers, verbose),
-      describe_passes(conversion.passes, verbose), written.xml.path, conversion.ir_version,
-      human_size(written.xml.size), written.bin.path, human_size(written.bin.size));
+      describe_passes(conversion.passes, verbose), describe_fp16(conversion.fp16, verbose), printable(written.xml.path),
+      conversion.ir_version, human_size(written.xml.size), printable(written.bin.path), human_size(written.bin.size));
 }
 
 }  // namespace onnx2ir::cli

@@ -11,7 +11,6 @@
 #include "converter/simplify/finish.hpp"
 #include "frontends/onnx/load.hpp"
 #include "frontends/onnx/save.hpp"
-#include "mapping/table.hpp"
 
 namespace onnx2ir {
 namespace {
@@ -21,15 +20,6 @@ using editing::Declarations;
 
 /// Before it, every initializer has to be listed among the inputs.
 constexpr std::int64_t kIrVersionOfPlainInitializers = 4;
-
-void count_operators(const frontend::Graph& graph, Tally& tally) {
-  for (const frontend::Node& node : graph.nodes) {
-    ++tally[mapping::operator_name(node)];
-    for (const frontend::Attribute& attribute : node.attributes) {
-      if (const frontend::Graph* body = frontend::subgraph(attribute)) count_operators(*body, tally);
-    }
-  }
-}
 
 Declarations reshape_inputs(const std::vector<InputSpec>& specs, frontend::Model& model) {
   const std::vector<frontend::ValueInfo> before = model.graph.inputs;
@@ -101,13 +91,13 @@ Simplification simplify(const std::string& model_path, const std::string& output
   frontend::Source source = in_file(model_path, [&] { return frontend::Source(model_path); });
   const frontend::Model model = in_file(model_path, [&] {
     frontend::StoredModel stored = frontend::load_stored_model(source);
-    count_operators(stored.model.graph, result.operators_before);
+    result.operators_before = tally_operators(stored.model.graph);
     Diagnostics diagnostics;
     simplify_graph(stored, options.inputs, diagnostics);
     result.warnings = std::move(diagnostics.warnings);
     return std::move(stored.model);
   });
-  count_operators(model.graph, result.operators_after);
+  result.operators_after = tally_operators(model.graph);
   result.size_before = total_size(source.files());
 
   const auto save = [&](const std::string& path) {

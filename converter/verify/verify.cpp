@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "converter/edit/cut.hpp"
+#include "converter/edit/preprocess.hpp"
 #include "converter/in_file.hpp"
 #include "converter/passes/constant_folder.hpp"
 #include "converter/verify/comparer.hpp"
@@ -35,11 +37,24 @@ void adopt_input_shapes(const Graph& result, frontend::Model& model) {
   }
 }
 
-/// No pass runs, and no layer is folded away.
+Graph preprocessed(Graph graph, const PortEdits& edits) {
+  Diagnostics ignored;
+  preprocess(edits, Preprocessing::literal, graph, ignored);
+  return graph;
+}
+
+/// No pass runs, and no layer is folded away. A source, which comes with its `result`, is edited as in conversion.
 Graph load_as_it_is(const std::string& path, const VerifyOptions& options, const Graph* result) {
-  if (xml::is_ir_file(path)) return xml::read_ir(path);
+  const bool is_edited = result != nullptr && options.conversion;
+  const Edits edits = is_edited ? options.conversion->edits : Edits();
+  if (xml::is_ir_file(path)) {
+    Graph graph = xml::read_ir(path);
+    const PortEdits ports = edits_for_ir(edits, graph);
+    return preprocessed(std::move(graph), ports);
+  }
   frontend::Model model = frontend::load_model(path, {options.op_libraries});
-  if (result != nullptr) {
+  const PortEdits ports = edit_model(edits, model);
+  if (result != nullptr && !is_edited) {
     apply_input_specs(options.shapes, model);
     adopt_input_shapes(*result, model);
   }
@@ -50,7 +65,7 @@ Graph load_as_it_is(const std::string& path, const VerifyOptions& options, const
   for (const std::vector<Problem>& problems : {diagnostics.problems, mapping::unconverted_nodes(graph)}) {
     if (!problems.empty()) throw Error(to_string(problems.front()));
   }
-  return graph;
+  return preprocessed(std::move(graph), ports);
 }
 
 bool is_classic(const std::string& path) { return xml::is_ir_file(path) && xml::read_net(path).is_classic(); }
@@ -127,7 +142,8 @@ std::vector<ConvertOptions> likely_conversions(const Graph& result, bool classic
     if (!classic && layer.as<TensorIterator>() != nullptr) plain.tensor_iterator = true;
   });
   ConvertOptions reshaped = plain;
-  for (const Layer* input : result.inputs()) reshaped.inputs.push_back({input->name(), input->output().type().shape});
+  for (const Layer* input : result.inputs())
+    reshaped.edits.inputs.push_back({input->name(), input->output().type().shape});
   return {plain, reshaped};
 }
 

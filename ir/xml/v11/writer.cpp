@@ -18,9 +18,13 @@ std::string precision(ElementType type) {
   return name;
 }
 
-std::string shape_text(const Shape& shape) {
-  const std::string bracketed = to_string(shape);
-  return bracketed.substr(1, bracketed.size() - 2);
+std::string shape_text(const Shape& shape, const std::vector<std::string>& bounds) {
+  std::vector<std::string> sizes;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const bool is_bounded = axis < bounds.size() && !bounds[axis].empty() && !shape[axis].is_static();
+    sizes.push_back(is_bounded ? bounds[axis] : to_string(shape[axis]));
+  }
+  return attribute_text(sizes);
 }
 
 /// In a list of tensor names a comma separates, unless a backslash precedes it.
@@ -87,8 +91,8 @@ class GraphWriter {
 
   void write_parameter(const Layer& layer) {
     const Value value = layer.output();
-    write_operation(
-        layer, {"Parameter", 1, {{"shape", shape_text(value.shape())}, {"element_type", to_string(value.element())}}});
+    const std::string shape = shape_text(value.shape(), layer.as<Input>()->bounds);
+    write_operation(layer, {"Parameter", 1, {{"shape", shape}, {"element_type", to_string(value.element())}}});
   }
 
   /// Returns the layer's id.
@@ -97,7 +101,7 @@ class GraphWriter {
     if (is_main_ && tensor_name(layer.input(0)) != layer.name()) source = write_copy(source, layer.name());
     const std::size_t id = open_layer(layer.name() + "/result", "Result", 1);
     if (is_main_) xml_.attribute("output_names", listed_name(layer.name()));
-    write_inputs(id, {source});
+    write_inputs(id, {source}, layer.as<Output>()->layout);
     xml_.close();
     return id;
   }
@@ -143,8 +147,9 @@ class GraphWriter {
     write_hints(form.hints);
     write_inputs(id, sources);
     xml_.open("output");
+    const std::string layout = layer.as<Input>() != nullptr ? layer.as<Input>()->layout : "";
     for (std::size_t index = 0; index < layer.output_count(); ++index) {
-      write_port(sources.size() + index, layer.output(index).type(), tensor_names(layer.output(index)));
+      write_port(sources.size() + index, layer.output(index).type(), tensor_names(layer.output(index)), layout);
     }
     xml_.close();
     write_bodies(original(layer.op()), sources.size());
@@ -173,20 +178,27 @@ class GraphWriter {
     return {{first.layer, first.port + value.index()}, value.type()};
   }
 
-  void write_inputs(std::size_t id, const std::vector<Source>& sources) {
+  void write_inputs(std::size_t id, const std::vector<Source>& sources, const std::string& layout = {}) {
     if (sources.empty()) return;
     xml_.open("input");
     for (std::size_t port = 0; port < sources.size(); ++port) {
-      write_port(port, sources[port].type, {});
+      write_port(port, sources[port].type, {}, layout);
       edges_.emplace_back(sources[port].id, PortId{id, port});
     }
     xml_.close();
   }
 
-  void write_port(std::size_t id, const TensorType& type, const std::string& names) {
+  void write_port(std::size_t id, const TensorType& type, const std::string& names, const std::string& layout = {}) {
     xml_.open("port").attribute("id", id).attribute("precision", precision(type.element));
     if (!names.empty()) xml_.attribute("names", names);
     if (type.shape) xml_.dims(*type.shape);
+    if (!layout.empty()) {
+      xml_.open("rt_info")
+          .open("attribute")
+          .attributes({{"name", "layout"}, {"version", 0}, {"layout", layout}})
+          .close();
+      xml_.close();
+    }
     xml_.close();
   }
 

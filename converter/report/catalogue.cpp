@@ -1,0 +1,161 @@
+#include "converter/report/catalogue.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "ir/xml/net.hpp"
+#include "mapping/table.hpp"
+
+namespace onnx2ir {
+namespace {
+
+constexpr std::string_view kOperatorsPage = R"(# Supported operators
+
+The mapping table holds {} operators. Those of ONNX's own domain have been checked against its definitions up to
+opset {}.
+
+A listed operator can still be refused for an attribute or a type that the chosen IR version cannot compute exactly.
+`onnx2ir coverage MODEL` gives the verdict for a model, and `onnx2ir ops` prints this table.
+
+The layers are the main ones that an operator becomes before fusion. They bear the classic names; IR v11 spells them as
+OpenVINO's operations, so that an Eltwise is an Add or a Multiply there, and a Permute a Transpose.
+
+<!-- Generated: onnx2ir ops --markdown > docs/operators.md -->
+
+| Operator | Opsets | Layers | In IR v7, where it differs |
+|---|---|---|---|)";
+
+std::string type_text(const frontend::ValueInfo& port) {
+  if (!port.unsupported.empty()) return port.unsupported;
+  std::string text = port.type.element == ElementType::undefined ? "?" : std::string(to_string(port.type.element));
+  if (const std::optional<Shape>& shape = port.type.shape) {
+    text += '[';
+    for (std::size_t axis = 0; axis < shape->size(); ++axis) {
+      const bool is_named =
+          !(*shape)[axis].is_static() && axis < port.dim_names.size() && !port.dim_names[axis].empty();
+      text += (axis > 0 ? "," : "") + (is_named ? port.dim_names[axis] : to_string((*shape)[axis]));
+    }
+    text += ']';
+  }
+  return (port.is_optional ? "optional " : "") + ((port.is_sequence ? "sequence of " : "") + text);
+}
+
+std::size_t weight_bytes(const frontend::Graph& graph) {
+  std::size_t total = 0;
+  const auto count = [&total](const auto& holder) {
+    if (const auto* tensor = std::get_if<Tensor>(&holder.value)) total += tensor->byte_size();
+  };
+  for_each_graph(graph, [&count](const frontend::Graph& part) {
+    std::ranges::for_each(part.initializers, count);
+    for (const frontend::Node& node : part.nodes) std::ranges::for_each(node.attributes, count);
+  });
+  return total;
+}
+
+Inspection inspect_onnx(const frontend::Model& model) {
+  Inspection result{"ONNX", model.ir_version, model.producer};
+  for (const auto& [domain, version] : model.opsets) {
+    result.opsets.push_back(fmt::format("{} {}", domain.empty() ? "ai.onnx" : domain, version));
+  }
+  for (const frontend::ValueInfo& port : model.graph.inputs) result.inputs.push_back({port.name, type_text(port)});
+  for (const frontend::ValueInfo& port : model.graph.outputs) result.outputs.push_back({port.name, type_text(port)});
+  result.operators = tally_operators(model.graph);
+  result.weight_bytes = weight_bytes(model.graph);
+  result.metadata = model.metadata;
+  return result;
+}
+
+void count_layers(const std::vector<xml::NetLayer>& layers, Tally& tally, std::set<std::string>& opsets) {
+  for (const xml::NetLayer& layer : layers) {
+    ++tally[layer.type];
+    if (!layer.version.empty()) opsets.insert(layer.version);
+    for (const xml::NetBody& body : layer.bodies) count_layers(body.layers, tally, opsets);
+  }
+}
+
+/// Goes by the document alone, so that layers which the reader lacks do not matter.
+void list_ports(const xml::Net& net, Inspection& result) {
+  std::vector<const xml::NetLayer*> in_order(net.layers.size());
+  std::set<const xml::NetPort*> read;
+  for (const xml::NetLayer& layer : net.layers) {
+    in_order.at(layer.place) = &layer;
+    for (const xml::NetPort& port : layer.inputs) {
+      if (port.source) read.insert(&net.layers[port.source->layer].outputs[port.source->port]);
+    }
+  }
+  const auto describe = [](const std::vector<std::string>& names, const std::string& otherwise,
+                           const xml::NetPort& port) {
+    return Inspection::Port{names.empty() ? otherwise : names.front(), type_text({{}, port.type})};
+  };
+  for (const xml::NetLayer* layer : in_order) {
+    if (layer->type == "Input" || layer->type == "Parameter") {
+      result.inputs.push_back(describe(layer->output().names, layer->name, layer->output()));
+    } else if (layer->type == "Result" && layer->input().source) {
+      const xml::NetLayer& producer = net.layers[layer->input().source->layer];
+      const xml::NetPort& port = producer.outputs[layer->input().source->port];
+      result.outputs.push_back(
+          describe(layer->output_names.empty() ? port.names : layer->output_names, producer.name, port));
+    }
+    for (std::size_t index = 0; net.is_classic() && layer->type != "Input" && index < layer->outputs.size(); ++index) {
+      const std::string name = layer->outputs.size() == 1 ? layer->name : fmt::format("{}.{}", layer->name, index);
+      if (!read.contains(&layer->outputs[index])) result.outputs.push_back(describe({}, name, layer->outputs[index]));
+    }
+  }
+}
+
+Inspection inspect_ir(const std::string& path) {
+  const xml::Net net = xml::read_net(path);
+  Inspection result{"IR", net.version};
+  std::set<std::string> opsets;
+  count_layers(net.layers, result.operators, opsets);
+  result.opsets.assign(opsets.begin(), opsets.end());
+  std::ranges::stable_sort(result.opsets, {}, &std::string::size);
+  list_ports(net, result);
+  std::error_code missing;
+  const std::uintmax_t size = std::filesystem::file_size(xml::weights_path(path), missing);
+  result.weight_bytes = missing ? 0 : size;
+  result.metadata = net.metadata;
+  return result;
+}
+
+}  // namespace
+
+std::string SupportedOperator::opsets() const {
+  if (last_opset == first_opset) return std::to_string(first_opset);
+  return last_opset ? fmt::format("{}-{}", first_opset, *last_opset) : fmt::format("{}+", first_opset);
+}
+
+std::vector<SupportedOperator> supported_operators() {
+  std::vector<SupportedOperator> operators;
+  for (const mapping::Row& row : mapping::table()) {
+    SupportedOperator next{std::string(row.op), row.opsets.first, std::nullopt, std::string(row.layers),
+                           std::string(row.classic_layers.empty() ? row.layers : row.classic_layers)};
+    if (row.opsets.last != mapping::Opsets::kOpenEnded) next.last_opset = row.opsets.last;
+    const auto text = [](const SupportedOperator& op) { return std::tie(op.name, op.layers, op.classic_layers); };
+    if (!operators.empty() && text(operators.back()) == text(next) &&
+        operators.back().last_opset == row.opsets.first - 1) {
+      operators.back().last_opset = next.last_opset;
+    } else {
+      operators.push_back(std::move(next));
+    }
+  }
+  return operators;
+}
+
+std::string to_markdown(const std::vector<SupportedOperator>& operators) {
+  std::set<std::string_view> names;
+  for (const SupportedOperator& op : operators) names.insert(op.name);
+  std::string page = fmt::format(kOperatorsPage, names.size(), mapping::kNewestOpset);
+  for (const SupportedOperator& op : operators) {
+    page += fmt::format("\n| {} | {} | {} | {} |", op.name, op.opsets(), op.layers,
+                        op.classic_layers == op.layers ? "" : op.classic_layers);
+  }
+  return page;
+}
+
+Inspection inspect(const ModelSource& source) {
+  return source.is_ir() ? inspect_ir(source.path) : inspect_onnx(source.load_onnx({}));
+}
+
+}  // namespace onnx2ir

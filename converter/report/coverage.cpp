@@ -1,0 +1,217 @@
+#include "converter/report/coverage.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <unordered_set>
+
+#include "converter/edit/cut.hpp"
+#include "converter/edit/probe.hpp"
+#include "converter/edit/syntax.hpp"
+#include "ir/text.hpp"
+#include "mapping/import.hpp"
+#include "mapping/table.hpp"
+
+namespace onnx2ir {
+namespace {
+
+using frontend::Node;
+using Names = std::unordered_set<std::string>;
+
+bool holds_any(const Names& set, const std::vector<std::string>& names) {
+  return std::ranges::any_of(names, [&set](const std::string& name) { return set.contains(name); });
+}
+
+/// By node of the main graph, whether it or a node in its subgraphs has one of these names.
+std::vector<bool> nodes_named(const frontend::Graph& graph, const Names& names) {
+  std::vector<bool> found;
+  for (const Node& node : graph.nodes) {
+    bool is_named = names.contains(mapping::display_name(node));
+    for (const frontend::Attribute& attribute : node.attributes) {
+      const frontend::Graph* body = frontend::subgraph(attribute);
+      is_named = is_named || (body != nullptr && std::ranges::count(nodes_named(*body, names), true) > 0);
+    }
+    found.push_back(is_named);
+  }
+  return found;
+}
+
+/// The tensors, among those that nodes compute, which depend on the inputs' values.
+Names varying_tensors(const frontend::Graph& graph) {
+  const std::vector<std::string> inputs = names_of(graph.inputs);
+  Names varying(inputs.begin(), inputs.end());
+  for (const Node& node : graph.nodes) {
+    if (holds_any(varying, names_read(node))) varying.insert(node.outputs.begin(), node.outputs.end());
+  }
+  for (const std::string& name : inputs) varying.erase(name);
+  varying.erase("");
+  return varying;
+}
+
+/// One way to cut: the tensors on the border, and how many nodes stay.
+struct Border {
+  std::vector<std::string> tensors;
+  std::ptrdiff_t kept = 0;
+};
+
+/// Leaves out the blocked nodes and all that follows them.
+Border border_before(const frontend::Graph& graph, const std::vector<bool>& blocked) {
+  const std::vector<bool> needed = nodes_behind(graph, names_of(graph.outputs));
+  Names usable = varying_tensors(graph);
+  Names lost;
+  Border border;
+  const auto offer = [&](const std::string& name) {
+    if (!lost.contains(name) && usable.erase(name) > 0) border.tensors.push_back(name);
+  };
+  for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
+    const Node& node = graph.nodes[index];
+    if (!needed[index] || (!blocked[index] && !holds_any(lost, names_read(node)))) continue;
+    std::ranges::for_each(names_read(node), offer);
+    lost.insert(node.outputs.begin(), node.outputs.end());
+  }
+  std::ranges::for_each(names_of(graph.outputs), offer);
+  border.kept = std::ranges::count(nodes_behind(graph, border.tensors), true);
+  return border;
+}
+
+/// Leaves out the blocked nodes and all that only they need.
+Border border_after(const frontend::Graph& graph, const std::vector<bool>& blocked) {
+  Names lost;
+  for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
+    if (blocked[index]) lost.insert(graph.nodes[index].outputs.begin(), graph.nodes[index].outputs.end());
+  }
+  const std::vector<std::string> outputs = names_of(graph.outputs);
+  if (holds_any(lost, outputs)) return {};
+  Names wanted(outputs.begin(), outputs.end());
+  Border border;
+  for (std::size_t index = graph.nodes.size(); index-- > 0;) {
+    const Node& node = graph.nodes[index];
+    if (blocked[index] || !holds_any(wanted, node.outputs)) continue;
+    ++border.kept;
+    for (const std::string& name : names_read(node)) {
+      if (wanted.insert(name).second && lost.contains(name)) border.tensors.push_back(name);
+    }
+  }
+  std::ranges::reverse(border.tensors);
+  return border;
+}
+
+std::string comma_list(const std::vector<std::string>& names, std::string_view suffix = {}) {
+  std::string text;
+  for (const std::string& name : names) text += fmt::format("{}{}{}", text.empty() ? "" : ",", name, suffix);
+  return text;
+}
+
+bool converts_with(const Cut& cut, const ModelSource& source, ConvertOptions options) {
+  try {
+    if (!cut.output.empty()) options.edits.outputs = parse_names(cut.output);
+    if (!cut.input.empty()) options.edits.inputs = parse_input_specs(cut.input);
+    return prepare_conversion(source, options).diagnostics.problems.empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Of the cuts that work, the one that keeps more of the model.
+std::optional<Cut> suggest_cut(const ModelSource& source, const ConvertOptions& options,
+                               const std::vector<Problem>& blockers) {
+  frontend::Model model = source.load_onnx(options.op_libraries);
+  edit_model(options.edits, model);
+  Names names;
+  for (const Problem& blocker : blockers) names.insert(blocker.node);
+  const std::vector<bool> blocked = nodes_named(model.graph, names);
+  if (std::ranges::count(blocked, true) == 0) return std::nullopt;
+  const Border before = border_before(model.graph, blocked);
+  const Border after = border_after(model.graph, blocked);
+  const Cut without_tail{.output = comma_list(before.tensors)};
+  const Cut without_head{.input = comma_list(after.tensors)};
+  const bool tail_works = !before.tensors.empty() && converts_with(without_tail, source, options);
+  if (tail_works && (after.tensors.empty() || before.kept >= after.kept)) return without_tail;
+  if (after.tensors.empty()) return std::nullopt;
+  if (converts_with(without_head, source, options)) return without_head;
+  if (tail_works) return without_tail;
+  return Cut{.input = comma_list(after.tensors, "[SHAPE]"), .is_tried = false};
+}
+
+/// What the table says of the operator in the opset of the nodes that the model has.
+std::map<std::string, std::string> layers_by_operator(const frontend::Graph& graph, int ir_version) {
+  std::map<std::string, std::string> layers;
+  for_each_graph(graph, [&](const frontend::Graph& part) {
+    for (const Node& node : part.nodes) {
+      const std::string name = mapping::operator_name(node);
+      const mapping::Row* row = mapping::find_row(name, node.opset);
+      if (row != nullptr)
+        layers[name] = ir_version == 7 && !row->classic_layers.empty() ? row->classic_layers : row->layers;
+    }
+  });
+  return layers;
+}
+
+void fill(ModelCoverage& result, const ModelSource& source, const ConvertOptions& options) {
+  Conversion conversion = prepare_conversion(source, options);
+  result.blockers = std::move(conversion.diagnostics.problems);
+  result.warnings = std::move(conversion.diagnostics.warnings);
+  const bool is_ir = source.is_ir();
+  std::map<std::string, std::string> layers;
+  if (!is_ir) layers = layers_by_operator(source.load_onnx(options.op_libraries).graph, options.ir_version);
+  Tally blocked;
+  for (const Problem& blocker : result.blockers) ++blocked[OperatorVersion(blocker.op).name];
+  for (const auto& [name, count] : conversion.operators) {
+    result.operators.push_back({name, count, is_ir ? name : layers[name], std::min(blocked[name], count)});
+  }
+  if (!is_ir && !result.blockers.empty()) result.cut = suggest_cut(source, options, result.blockers);
+}
+
+}  // namespace
+
+std::string to_string(const Cut& cut) {
+  return cut.input.empty() ? "--output " + syntax::shell_word(cut.output) : "--input " + syntax::shell_word(cut.input);
+}
+
+OperatorVersion::OperatorVersion(const std::string& text) : name(text) {
+  const std::size_t dash = text.rfind('-');
+  if (dash == std::string::npos) return;
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data() + dash + 1, text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) return;
+  name.resize(dash);
+  opset = number;
+}
+
+ModelCoverage cover(const ModelSource& source, ConvertOptions options) {
+  // It stops no conversion, and would read the weights.
+  options.fp16 = false;
+  ModelCoverage result{source.path};
+  try {
+    fill(result, source, options);
+  } catch (const std::exception& error) {
+    result = {source.path, describe_failure(error)};
+  }
+  return result;
+}
+
+std::size_t Coverage::supported_count() const { return std::ranges::count_if(models, &ModelCoverage::is_supported); }
+
+std::vector<Coverage::Blocker> Coverage::ranked_blockers() const {
+  std::map<std::pair<std::string, std::string>, Blocker> found;
+  for (std::size_t index = 0; index < models.size(); ++index) {
+    std::vector<Problem> problems = models[index].blockers;
+    if (!models[index].error.empty()) problems.push_back({.cause = models[index].error});
+    for (const Problem& problem : problems) {
+      const std::string op = OperatorVersion(problem.op).name;
+      const std::pair key(op, op.empty() ? problem.cause : "");
+      Blocker& blocker = found.try_emplace(key, Blocker{op, {}, problem.remedy}).first->second;
+      constexpr std::size_t kMostCauses = 5;
+      if (blocker.causes.size() < kMostCauses && std::ranges::count(blocker.causes, problem.cause) == 0) {
+        blocker.causes.push_back(problem.cause);
+      }
+      if (blocker.models.empty() || blocker.models.back() != index) blocker.models.push_back(index);
+    }
+  }
+  std::vector<Blocker> ranked;
+  ranked.reserve(found.size());
+  for (auto& [key, blocker] : found) ranked.push_back(std::move(blocker));
+  std::ranges::stable_sort(ranked, std::greater{}, [](const Blocker& blocker) { return blocker.models.size(); });
+  return ranked;
+}
+
+}  // namespace onnx2ir
