@@ -110,3 +110,14 @@ def test_recurrent_layers(op, gates, direction, flags, tmp_path):
     )
     layers = check(proto, tmp_path, *flags, feed={"x": noise(4, 2, 3)})
     assert (layers["TensorIterator"], layers[f"{op}Sequence"]) == ((k, 0) if flags else (0, 1))
+
+
+@pytest.mark.parametrize(
+    ("shape", "first"),
+    [("N,5,9", "ReduceMean<axes=[2]>(x)"), ("3,5,9", "ReduceMax<axes=[0]>(x)"), ("N,5,2,5", "MatMul(x, w)")],
+)
+def test_channel_constants_stay_on_their_axis_in_openvino(shape, first, tmp_path):
+    spatial = [1] * (shape.count(",") - 1)
+    body = f"{{ a = {first} r = Relu(a) y = Add(r, k) }}"
+    output = ",".join("?" * (len(spatial) + 2))
+    check(model(f"(float[{shape}] x) => (float[{output}] y) {body}", w=noise(5, 5), k=noise(5, *spatial)), tmp_path)

@@ -71,7 +71,7 @@ FIRES = {
     "fuse-transpose": [(image("t = Transpose<perm=[0,1,3,2]>(x) y = MatMul(x, t)"), "Transpose")],
     "merge-permutes": [(image("t = Transpose<perm=[0,2,3,1]>(x) y = Transpose<perm=[0,3,1,2]>(t)"), "Transpose")],
     "merge-reshapes": [(matrix("u = Unsqueeze(x, a) y = Reshape(u, s)", a=ints(1), s=ints(-1, 2)), "Unsqueeze")],
-    "merge-casts": [(matrix("d = Cast<to=11>(x) y = Cast<to=1>(d)"), "Convert")],
+    "merge-casts": [(matrix("d = Cast<to=11>(x) f = Cast<to=1>(d) y = Relu(f)"), "Convert")],
     "fold-shapes": [
         (
             matrix(

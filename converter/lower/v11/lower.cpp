@@ -22,6 +22,7 @@ std::vector<Rewrite> rewrites_for(const LowerOptions& options) {
       v11::expand_scale_shift,
       v11::split_high_rank_windows,
       v11::shield_spatial_factors,
+      v11::shield_channel_constants,
       v11::add_group_axis,
       v11::align_slopes,
       options.tensor_iterator ? sequence_as_tensor_iterator : v11::add_sequence_lengths,

@@ -52,6 +52,9 @@ Values add_scan_axis(Builder& b, const Layer& layer);
 Values pad_instead_of_rounding(Builder& b, const Layer& layer);
 Values add_pooling_indices(Builder& b, const Layer& layer);
 
+// post_ops.cpp
+Values shield_channel_constants(Builder& b, const Layer& layer);
+
 // priors.cpp
 Values give_priors_sizes(Builder& b, const Layer& layer);
 
