@@ -19,8 +19,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Layers are aggregates whose later fields have defaults, so leaving those out is no mistake.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # GCC 12 reports these inside std::string and std::optional, wrongly (its bugs 105329 and 80635).
-  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # GCC 12 reports these inside the standard containers, wrongly (its bugs 105329 and 80635, among others).
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized
+    "$<$<CONFIG:Release>:-Wno-free-nonheap-object;-Wno-array-bounds;-Wno-stringop-overflow;-Wno-stringop-overread>")
 endif()
 if(ONNX2IR_WERROR)
   add_compile_options(-Werror)

@@ -3,7 +3,8 @@ target_link_libraries(onnx2ir_converter PUBLIC onnx2ir_mapping onnx2ir_runtime P
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(onnx2ir ${cli_sources})
-target_link_libraries(onnx2ir PRIVATE onnx2ir_converter CLI11::CLI11)
+target_link_libraries(onnx2ir PRIVATE onnx2ir_converter CLI11::CLI11 fast_allocator)
+onnx2ir_precompile(onnx2ir)
 set_source_files_properties(cli/command.cpp library/library.cpp
   PROPERTIES COMPILE_DEFINITIONS ONNX2IR_VERSION="${PROJECT_VERSION}")
 # With --fp16 every weight passes through it, so it is optimised even in a debug build.
