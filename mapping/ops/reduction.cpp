@@ -41,18 +41,22 @@ Values sum_square(Builder& b, const OnnxNode& node) {
   return {Reduction(b, node)(Operation::sum, b.mul(x, x))};
 }
 
+/// Integers take a logarithm as f64, and are truncated after it.
+Value as_float(Builder& b, Value x) { return is_integer(x.element()) ? b.cast(x, ElementType::f64) : x; }
+
 Values log_sum(Builder& b, const OnnxNode& node) {
-  return {b.apply(Function::log, Reduction(b, node)(Operation::sum, node.input(0)))};
+  const Value x = node.input(0);
+  return {b.cast(b.apply(Function::log, Reduction(b, node)(Operation::sum, as_float(b, x))), x.element())};
 }
 
 /// Subtracting the maximum keeps exp from overflowing. It is clamped so that infinities do not turn into NaN.
 Values log_sum_exp(Builder& b, const OnnxNode& node) {
   const Reduction reduction(b, node);
-  const Value x = node.input(0);
+  const Value x = as_float(b, node.input(0));
   const Clamp finite{lowest_value(x.element()), highest_value(x.element())};
   const Value peak = b.emit(finite, {reduction.apply(Operation::max, x, true)});
   const Value total = reduction(Operation::sum, b.apply(Function::exp, b.sub(x, peak)));
-  return {b.add(b.apply(Function::log, total), b.reshape(peak, b.shape_of(total)))};
+  return {b.cast(b.add(b.apply(Function::log, total), b.reshape(peak, b.shape_of(total))), node.input(0).element())};
 }
 
 template <bool Minimum>

@@ -147,7 +147,8 @@ class GatheredAxis {
       case Coordinates::align_corners: return b_.div(b_.mul(places, last_), steps);
       case Coordinates::half_pixel_symmetric:
         return b_.add(b_.mul(b_.mul(old_size_, 0.5), b_.sub(1, b_.div(new_size_, length))), half_pixel());
-      case Coordinates::tf_half_pixel_for_nn: return b_.div(b_.add(places, 0.5), scale_);
+      case Coordinates::tf_half_pixel_for_nn:
+        return b_.select(b_.equal(scale_, 1), places, b_.div(b_.add(places, 0.5), scale_));
       case Coordinates::tf_crop_and_resize: break;
     }
     const Value extent = b_.sub(target_.end, target_.start);
@@ -204,11 +205,7 @@ Value gathered(Builder& b, const Method& method, Value x, const std::vector<Targ
   return outside ? b.select(outside, method.extrapolation, x) : x;
 }
 
-bool changes_nothing(const Method& method, Value x, const Target& target) {
-  // These coordinates are half a pixel off even at scale 1.
-  const bool rounds_up = method.rounding == Rounding::ceil || method.rounding == Rounding::round_prefer_ceil;
-  if (method.coordinates == Coordinates::tf_half_pixel_for_nn && method.mode == Mode::nearest && rounds_up)
-    return false;
+bool changes_nothing(Value x, const Target& target) {
   const auto is_at = [](Value bound, double place) {
     return !bound || (bound.constant() != nullptr && bound.constant()->double_at(0) == place);
   };
@@ -218,7 +215,7 @@ bool changes_nothing(const Method& method, Value x, const Target& target) {
 }
 
 Value resized(Builder& b, const Method& method, Value given, std::vector<Target> targets) {
-  std::erase_if(targets, [&](const Target& target) { return changes_nothing(method, given, target); });
+  std::erase_if(targets, [given](const Target& target) { return changes_nothing(given, target); });
   if (targets.empty()) return given;
   std::ranges::sort(targets, {}, &Target::axis);
   const ElementType element = given.element();

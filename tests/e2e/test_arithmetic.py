@@ -26,6 +26,7 @@ def test_integer_reduction_is_exact(tmp_path, op):
 
 
 def test_integer_functions_are_exact(tmp_path):
+    check_node(tmp_path, "Div", np.int8([27, -27, 54]), np.int8([-4]))
     check_node(tmp_path, "Relu", np.int32(SIGNED))
     check_node(tmp_path, "Pow", np.int32([7, -9]), Const(9))
 

@@ -25,6 +25,7 @@ REFUSED = {
 # Converted with this warning. `run` is right, and OpenVINO is not.
 BEYOND_OPENVINO = {
     r"cast(like)?_FLOAT(16)?_to_DOUBLE(_expanded)?": "f64 in f32",
+    r"operator_add(constant|(_size1_right|_size1_singleton)?_broadcast)": "f64 in f32",
 }
 # Their expected outputs are one draw of a particular generator.
 RANDOM = r"bernoulli.*|training_dropout(_default)?(_mask)?"

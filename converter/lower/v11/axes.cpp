@@ -115,6 +115,17 @@ Value pool_axis_by_axis(Builder& b, const Pooling& layer, Value x) {
 
 }  // namespace
 
+/// OpenVINO refuses to pool an empty batch.
+Values pool_nothing(Builder& b, const Layer& layer) {
+  if (layer.as<Pooling>() == nullptr || !layer.output().type().is_static()) return {};
+  if (layer.output().shape().element_count() != 0) return {};
+  Values outputs;
+  for (const Value output : layer.outputs()) {
+    outputs.push_back(b.constant(Tensor::zeros(output.element(), output.shape().to_ints())));
+  }
+  return outputs;
+}
+
 /// OpenVINO gives the largest finite number where an infinity is due.
 Values reduce_nothing(Builder& b, const Layer& layer) {
   using enum Reduce::Operation;

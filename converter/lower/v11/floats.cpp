@@ -81,6 +81,8 @@ bool has_factor_like_kernel(Value value, const Ints& kernel) {
 
 }  // namespace
 
+Value shielded(Builder& b, Value x) { return b.emit(Activation{Function::relu, 1}, {x}); }
+
 /// The plugin computes 16-bit floats in f32, so a Cast down and up again would do nothing.
 Values round_through_half(Builder& b, const Layer& layer) {
   if (layer.as<Cast>() == nullptr || layer.input(0).made_by<Cast>() == nullptr) return {};
@@ -124,7 +126,7 @@ Values snap_quotients(Builder& b, const Layer& layer) {
   return {b.select(b.equal(b.mul(nearest, layer.input(1)), layer.input(0)), nearest, quotient)};
 }
 
-/// OpenVINO moves any factor that broadcasts to the weights into them. A leaky ReLU with slope 1 stands in its way.
+/// OpenVINO moves any factor that broadcasts to the weights into them.
 Values shield_spatial_factors(Builder& b, const Layer& layer) {
   const auto* convolution = layer.as<Convolution>();
   const auto* deconvolution = layer.as<Deconvolution>();
@@ -132,7 +134,7 @@ Values shield_spatial_factors(Builder& b, const Layer& layer) {
   const Window& window = convolution != nullptr ? convolution->window : deconvolution->window;
   if (!has_factor_like_kernel(layer.input(0), window.kernel)) return {};
   Values inputs = layer.inputs();
-  inputs[0] = b.emit(Activation{Function::relu, 1}, {inputs[0]});
+  inputs[0] = shielded(b, inputs[0]);
   return b.emit_all(layer.op(), inputs);
 }
 

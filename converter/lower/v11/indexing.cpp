@@ -42,7 +42,7 @@ Values take_at_least_one(Builder& b, const Layer& layer) {
   if (taken.is_static() ? taken != 0 : taken == layer.input(0).dim(axis)) return {};
   const Value x = layer.input(0);
   const Value count = b.unsqueeze(b.cast(layer.input(1), ElementType::i64), {0});
-  if (taken == 0) {
+  if (taken == 0 || x.dim(axis) == 0) {
     const Value nothing = b.slice(x, axis, 0, 0);
     return {nothing, b.cast(nothing, ElementType::i64)};
   }
@@ -50,7 +50,7 @@ Values take_at_least_one(Builder& b, const Layer& layer) {
   shape[axis] = Dim::unknown_size();
   const xml::Rearranged some{*source, {{x.element(), shape}, {ElementType::i64, shape}}};
   Values outputs;
-  for (const Value output : b.emit_all(some, {x, b.max(layer.input(1), 1)})) {
+  for (const Value output : b.emit_all(some, {x, b.squeeze(b.min(b.max(count, 1), b.dim(x, axis)), {0})})) {
     outputs.push_back(b.slice(output, axis, b.list({0}), count));
   }
   return outputs;
@@ -76,6 +76,21 @@ Values pad_with_computed_value(Builder& b, const Layer& layer) {
   };
   const Value is_inside = b.less(0, with_zeros(b.filled(ElementType::f32, 1, b.shape_of(layer.input(0)))));
   return {b.select(is_inside, with_zeros(layer.input(0)), layer.input(3))};
+}
+
+/// The plugin counts the steps of a range that runs the wrong way as if it ran the right way.
+Values stop_range_at_start(Builder& b, const Layer& layer) {
+  if (layer.as<Range>() == nullptr || layer.output().type().is_static()) return {};
+  const Value start = layer.input(0);
+  const Value stop = layer.input(1);
+  const Value step = layer.input(2);
+  if (stop.facts().contents() == layer.output().shape()) return {};
+  const Value ascending = b.max(start, stop);
+  const Value descending = b.min(start, stop);
+  if (const Tensor* known = step.constant()) {
+    return rearranged(b, layer, {start, known->double_at(0) > 0 ? ascending : descending, step});
+  }
+  return rearranged(b, layer, {start, b.select(b.less(0, step), ascending, descending), step});
 }
 
 /// A box without area has no samples, and the plugin divides by their number.

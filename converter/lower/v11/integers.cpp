@@ -56,7 +56,7 @@ Value wrapped(Builder& b, Value x, ElementType to) {
 Value reduce_axis_exactly(Builder& b, Reduce::Operation operation, Value x, std::int64_t axis) {
   const bool is_sum = operation == Reduce::Operation::sum;
   const bool is_min = operation == Reduce::Operation::min;
-  if (!x.dim(axis).is_static()) {
+  if (!x.dim(axis).is_static() || x.dim(axis) == 0) {
     const double extreme = is_min ? highest_value(i32) : std::max(lowest_value(x.element()), lowest_value(i32));
     const Value filler = b.filled(x.element(), is_sum ? 0 : extreme, mapping::shape_with(b, x, axis, b.list({1})));
     x = b.concat({x, filler}, axis);
@@ -129,7 +129,7 @@ Values spell_out_integer_functions(Builder& b, const Layer& layer) {
   return {product};
 }
 
-/// Bytes would saturate, and 16-bit integers would keep the bits that they should lose.
+/// Bytes would saturate or round their quotients, and 16-bit integers would keep the bits that they should lose.
 Values wrap_narrow_integers(Builder& b, const Layer& layer) {
   if (layer.output_count() != 1 || !is_narrow(layer.output().element())) return {};
   const ElementType element = layer.output().element();
@@ -138,13 +138,14 @@ Values wrap_narrow_integers(Builder& b, const Layer& layer) {
     const bool may_wrap = is_integer(x.element()) && !converts_exactly(x.element(), element) && x.constant() == nullptr;
     return may_wrap ? Values{wrapped(b, x, element)} : Values();
   }
-  constexpr std::array kGrowing{Operation::sum, Operation::sub, Operation::mul, Operation::shift_left};
+  constexpr std::array kAffected{Operation::sum, Operation::sub, Operation::mul, Operation::div, Operation::shift_left};
   const auto* activation = layer.as<Activation>();
-  const bool grows = activation != nullptr
-                         ? activation->function == Function::neg || activation->function == Function::abs ||
-                               activation->function == Function::bitwise_not
-                         : std::ranges::any_of(kGrowing, [&layer](Operation one) { return is_eltwise(layer, one); });
-  if (!grows) return {};
+  const bool is_affected =
+      activation != nullptr
+          ? activation->function == Function::neg || activation->function == Function::abs ||
+                activation->function == Function::bitwise_not
+          : std::ranges::any_of(kAffected, [&layer](Operation one) { return is_eltwise(layer, one); });
+  if (!is_affected) return {};
   Values inputs;
   for (const Value input : layer.inputs()) inputs.push_back(b.cast(input, i32));
   return {wrapped(b, b.emit(layer.op(), inputs), element)};

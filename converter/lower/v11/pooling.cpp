@@ -3,6 +3,7 @@
 
 #include "converter/lower/v11/rewrites.hpp"
 #include "ir/layers/convolution.hpp"
+#include "ir/layers/slicing.hpp"
 
 namespace onnx2ir::v11 {
 namespace {
@@ -40,7 +41,10 @@ Values pad_instead_of_rounding(Builder& b, const Layer& layer) {
   if (source == nullptr || !source->round_up) return {};
   Value x = layer.input(0);
   if (!x.shape().part(2, x.rank()).is_static()) {
-    return source->exclude_pad ? Values() : Values{average_unknown_overhang(b, *source, x)};
+    if (!source->exclude_pad) return {average_unknown_overhang(b, *source, x)};
+    // OpenVINO would take the Pad into the pooling, and then count the overhang too.
+    const bool follows_pad = source->method == Pooling::Method::average && x.made_by<Pad>() != nullptr;
+    return follows_pad ? b.emit_all(*source, {shielded(b, x)}) : Values();
   }
   Pooling pooling = *source;
   Window& window = pooling.window;

@@ -14,6 +14,7 @@ Values add_sequence_lengths(Builder& b, const Layer& layer);
 Values drop_empty_axes(Builder& b, const Layer& layer);
 
 // axes.cpp
+Values pool_nothing(Builder& b, const Layer& layer);
 Values reduce_nothing(Builder& b, const Layer& layer);
 Values reduce_unknown_axes(Builder& b, const Layer& layer);
 Values squeeze_unknown_axes(Builder& b, const Layer& layer);
@@ -37,6 +38,7 @@ Values spell_out_integer_functions(Builder& b, const Layer& layer);
 Values wrap_narrow_integers(Builder& b, const Layer& layer);
 
 // indexing.cpp
+Values stop_range_at_start(Builder& b, const Layer& layer);
 Values take_at_least_one(Builder& b, const Layer& layer);
 Values keep_slice_before_gather(Builder& b, const Layer& layer);
 Values pad_with_computed_value(Builder& b, const Layer& layer);
@@ -57,6 +59,9 @@ Values shield_channel_constants(Builder& b, const Layer& layer);
 
 // priors.cpp
 Values give_priors_sizes(Builder& b, const Layer& layer);
+
+/// The same floats, behind a leaky ReLU with slope 1, which OpenVINO's fusions do not see through.
+Value shielded(Builder& b, Value x);
 
 /// The layer once more, on inputs that are arranged for its v11 operation.
 Values rearranged(Builder& b, const Layer& layer, Values inputs);
