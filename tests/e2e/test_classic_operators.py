@@ -85,7 +85,7 @@ def test_prior_boxes_of_a_dynamic_image(tmp_path):
         ("keep_top_k=[-1], background_label_id=-1, clip_before_nms=1", 80),
         ("keep_top_k=[-1], top_k=4, variance_encoded_in_target=1, clip_after_nms=1", 80),
         ("keep_top_k=[50], share_location=0, background_label_id=1", 240),
-        ("keep_top_k=[30], decrease_label_id=1", 80),
+        ("keep_top_k=[30], decrease_label_id=1, background_label_id=0", 80),
     ],
 )
 def test_detection_output(attributes, offsets, tmp_path):

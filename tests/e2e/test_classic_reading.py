@@ -138,8 +138,9 @@ def test_region_yolo(softmax, mask, regions, tmp_path):
 def test_proposal(framework, tmp_path):
     data = {"base_size": 8, "pre_nms_topn": 60, "post_nms_topn": 40, "nms_thresh": 0.5, "feat_stride": 8, "min_size": 2}
     data |= {"ratio": [0.5, 2.0], "scale": [1.0, 3.0], "framework": framework, "normalize": bool(framework)}
+    typed = {key: np.uint32(value) if type(value) is int else value for key, value in data.items()}
     feed = {"scores": abs(noise(2, 8, 4, 5)), "offsets": noise(2, 16, 4, 5) / 5, "image": np.float32([[32, 40, 1]])}
-    check_kept("Proposal", data, lambda s, o, i: ops.proposal(s, o, ops.squeeze(i, 0), data), tmp_path, **feed)
+    check_kept("Proposal", data, lambda s, o, i: ops.proposal(s, o, ops.squeeze(i, 0), typed), tmp_path, **feed)
 
 
 PIXELS = np.float32([[0, 1, 2, 9, 7], [1, 0, 0, 11, 11], [1, 5, 5, 5, 14]])

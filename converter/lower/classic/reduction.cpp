@@ -13,24 +13,21 @@ namespace {
 
 using Operation = Reduce::Operation;
 
-/// The mean or maximum along axis 2 of an image.
-Value pool_columns(Translation& t, Value x, std::string_view method) {
+/// One window over the whole of an image's axes from 2 up to, but not including, `end`.
+Value pool_whole(Translation& t, Value x, std::string_view method, std::size_t end) {
   Ints shape = sizes_of(x);
-  const Ints kernel{std::exchange(shape[2], 1), 1};
+  Ints kernel{1, 1};
+  for (std::size_t axis = 2; axis < end; ++axis) std::swap(kernel[axis - 2], shape[axis]);
   return t.add("Pooling",
-               {{"kernel", kernel},
-                {"strides", Ints{1, 1}},
-                {"pads_begin", Ints{0, 0}},
-                {"pads_end", Ints{0, 0}},
-                {"pool-method", method},
-                {"exclude-pad", true},
-                {"rounding_type", "floor"}},
+               {{"kernel", kernel}, {"strides", Ints{1, 1}}, {"pads_begin", Ints{0, 0}}, {"pads_end", Ints{0, 0}},
+                {"pool-method", method}, {"exclude-pad", true}, {"rounding_type", "floor"}},
                {x}, shape);
 }
 
 /// Reshape, Pooling, Reshape for each run of neighbouring axes, which stay with size 1.
 Value pooled(Translation& t, Value x, std::string_view method, Ints axes) {
   std::ranges::sort(axes);
+  if (method == "max" && x.rank() == 4 && axes == Ints{2, 3}) return pool_whole(t, x, method, 4);
   Ints shape = sizes_of(x);
   for (std::size_t at = 0; at < axes.size();) {
     const auto first = static_cast<std::size_t>(axes[at]);
@@ -42,7 +39,7 @@ Value pooled(Translation& t, Value x, std::string_view method, Ints axes) {
     working[2] = count;
     if (first > 0) working[1] /= working[0] = shape[0];
     // The first Reshape is there even where it changes nothing, so that a reduction always looks the same.
-    x = pool_columns(t, x.shape() == Shape(working) ? t.copy(x) : t.reshape(x, working), method);
+    x = pool_whole(t, x.shape() == Shape(working) ? t.copy(x) : t.reshape(x, working), method, 3);
   }
   return t.reshape(x, shape);
 }

@@ -62,6 +62,15 @@ Resample reference(const Resample& op, Coordinates coordinates) {
   return plain;
 }
 
+/// Whether each scale is just the ratio of the sizes, which is all that the classic layers know.
+bool has_plain_scales(const Layer& layer, const Resample& op) {
+  for (std::size_t at = 0; at < op.scales.size(); ++at) {
+    const auto from = static_cast<double>(layer.input(0).dim(op.axes[at]).value());
+    if (from * op.scales[at] != static_cast<double>(layer.output().dim(op.axes[at]).value())) return false;
+  }
+  return true;
+}
+
 bool acts_like(const Layer& layer, const Resample& op, const Resample& other) {
   for (std::size_t at = 0; at < op.axes.size(); ++at) {
     if (op.mode == Resample::Mode::nearest) {
@@ -93,6 +102,8 @@ std::optional<Coordinates> classic_coordinates(const Layer& layer, const Resampl
       from.size() >= 3 && from.size() <= (is_nearest ? 5U : 4U) && from[0] == to[0] && from[1] == to[1];
   if (!is_image || !is_float(layer.output().element()) || op.mode == Resample::Mode::cubic) return std::nullopt;
   if (is_nearest && !has_whole_factors(from, to)) return std::nullopt;
+  if (!is_nearest && op.coordinates != Coordinates::pytorch_half_pixel && has_plain_scales(layer, op)) return op.coordinates;
+  if (!is_within_limits(layer, op)) return std::nullopt;
   for (const Coordinates coordinates : {Coordinates::asymmetric, Coordinates::half_pixel, Coordinates::align_corners}) {
     if (acts_like(layer, op, reference(op, coordinates))) return coordinates;
     if (is_nearest) break;
@@ -101,8 +112,8 @@ std::optional<Coordinates> classic_coordinates(const Layer& layer, const Resampl
 }
 
 Values resample(Translation& t, const Layer& layer, const Resample& op) {
-  const std::optional<Coordinates> coordinates =
-      is_within_limits(layer, op) ? classic_coordinates(layer, op) : std::nullopt;
+  require(has_static_types(layer), "IR v7 cannot hold an empty tensor");
+  const std::optional<Coordinates> coordinates = classic_coordinates(layer, op);
   if (!coordinates) refuse("an axis is too long to be resized exactly in IR v7");
   Ints from = sizes_of(layer.input(0));
   Ints to = sizes_of(layer.output());

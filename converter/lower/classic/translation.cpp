@@ -134,7 +134,8 @@ Value Translation::integers(Value source) {
 }
 
 Values Translation::alike(const Values& sources) {
-  const bool has_i32 = std::ranges::any_of(sources, [this](Value x) { return held(x).element() == ElementType::i32; });
+  bool has_i32 = false;
+  for (const Value source : sources) has_i32 = held(source).element() == ElementType::i32 || has_i32;
   const bool as_i32 = has_i32 && std::ranges::all_of(sources, [this](Value x) { return range(x).fits_i32(); });
   Values twins;
   for (const Value source : sources) twins.push_back(as_i32 ? integers(source) : floats(source));

@@ -15,8 +15,8 @@ std::string tensor_name(const NetLayer& layer, std::size_t port) {
   return layer.outputs.size() == 1 ? layer.name : fmt::format("{}.{}", layer.name, port);
 }
 
-void check_sizes(const NetLayer& layer) {
-  for (const NetPort& port : layer.outputs) {
+void check_sizes(const NetLayer& layer, const std::vector<NetPort>& ports) {
+  for (const NetPort& port : ports) {
     const Shape& shape = *port.type.shape;
     if (!shape.is_static() || shape.element_count() == 0) {
       fail("{}: port {} has shape {}, but the classic IR has positive sizes only", layer.label(), port.id, shape);
@@ -27,7 +27,8 @@ void check_sizes(const NetLayer& layer) {
 /// Notes the layers of each unknown type.
 void survey(const std::vector<NetLayer>& layers, std::map<std::string, std::vector<const NetLayer*>>& unknown) {
   for (const NetLayer& layer : layers) {
-    check_sizes(layer);
+    check_sizes(layer, layer.inputs);
+    check_sizes(layer, layer.outputs);
     const bool known =
         is_input(layer) || lower_case(layer.type) == "const" || classic::find_reading(layer.type) != nullptr;
     if (!known) unknown[layer.type].push_back(&layer);
