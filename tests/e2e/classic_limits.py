@@ -15,7 +15,7 @@ RANKS = {
     **dict.fromkeys(["Crop", "FullyConnected", "PReLU", "ScaleShift"], (2, 4, 5)),
     **dict.fromkeys(["LogSoftmax", "SoftMax", "Split"], range(2, 6)),
     **dict.fromkeys(["DetectionOutput", "GRUCell", "LSTMCell", "RNNCell"], (2,)),
-    **dict.fromkeys("FakeQuantize Interp MVN Norm PriorBox PriorBoxClustered RegionYolo".split(), (4,)),
+    **dict.fromkeys(["FakeQuantize", "Interp", "MVN", "Norm", "PriorBox", "PriorBoxClustered", "RegionYolo"], (4,)),
     **dict.fromkeys(["Proposal", "PSROIPooling", "ROIPooling"], (4,)),
     "CTCGreedyDecoder": (3,),
     "GEMM": (2, 3, 4),
@@ -101,7 +101,9 @@ def check_particulars(layer):
         case "Selu" | "HardSigmoid":
             assert all(map(float, layer.data.values()))
         case "Pad" if layer.data["pad_mode"] in ("reflect", "symmetric"):
-            assert all(max(a, b) < n for a, b, n in zip(layer.ints("pads_begin"), layer.ints("pads_end"), x, strict=True))
+            assert all(
+                max(a, b) < n for a, b, n in zip(layer.ints("pads_begin"), layer.ints("pads_end"), x, strict=True)
+            )
         case "Resample" if layer.data["type"].endswith("NEAREST"):
             assert all(new % old == 0 for old, new in zip(x, y, strict=True))
 
@@ -125,7 +127,9 @@ def check_graph(graph, mapped=()):
     """Return the layers by id, and how often each output port is read."""
     layers = {element.get("id"): Layer(element) for element in graph.findall("layers/layer")}
     ports = {(key, p.get("id")): dims(p) for key, one in layers.items() for p in one.input_ports + one.output_ports}
-    edges = [((e.get("from-layer"), e.get("from-port")), (e.get("to-layer"), e.get("to-port"))) for e in graph.find("edges")]
+    edges = [
+        ((e.get("from-layer"), e.get("from-port")), (e.get("to-layer"), e.get("to-port"))) for e in graph.find("edges")
+    ]
     assert all(ports[source] == ports[target] for source, target in edges)
     input_ports = [(key, port.get("id")) for key, layer in layers.items() for port in layer.input_ports]
     assert sorted([target for _, target in edges] + list(mapped)) == sorted(input_ports)
@@ -138,7 +142,9 @@ def check_graph(graph, mapped=()):
             raise AssertionError(ElementTree.tostring(layer.element, encoding="unicode")) from error
         if layer.type == "TensorIterator":
             entries = layer.element.findall("port_map/input")
-            inner, _ = check_graph(layer.element.find("body"), [(e.get("internal_layer_id"), e.get("internal_port_id")) for e in entries])
+            inner, _ = check_graph(
+                layer.element.find("body"), [(e.get("internal_layer_id"), e.get("internal_port_id")) for e in entries]
+            )
             assert all(one.type != "Input" for one in inner.values())
     return layers, readers
 

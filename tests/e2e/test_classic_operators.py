@@ -3,7 +3,19 @@
 import numpy as np
 import pytest
 from classic_limits import check_limits
-from harness import assert_same, check, convert, layer_counts, model, noise, random_feed, refusal, run_builtin, run_openvino, save
+from harness import (
+    assert_same,
+    check,
+    convert,
+    layer_counts,
+    model,
+    noise,
+    random_feed,
+    refusal,
+    run_builtin,
+    run_openvino,
+    save,
+)
 
 X = noise(2, 3, 5, 6)
 DOMAIN = "org.openvinotoolkit"
@@ -22,7 +34,11 @@ def check_both(proto, folder, feed, want):
     ("body", "want", "layer"),
     [
         ("y = Affine<alpha=1.5, beta=-2.0>(x)", X * 1.5 - 2, "ScaleShift"),
-        ("y = ImageScaler<scale=0.5, bias=[1.0, 2.0, 3.0]>(x)", X / 2 + np.float32([1, 2, 3])[:, None, None], "ScaleShift"),
+        (
+            "y = ImageScaler<scale=0.5, bias=[1.0, 2.0, 3.0]>(x)",
+            X / 2 + np.float32([1, 2, 3])[:, None, None],
+            "ScaleShift",
+        ),
         ("y = Crop<border=[1,2,3,0]>(x)", X[..., 2:, 1:-3], "Crop"),
         ("y = Crop<border=[1,2,0,0], scale=[2,4]>(x)", X[..., 2:4, 1:5], "Crop"),
         ("f = ConstantFill<value=2.0, shape=[6]>() y = Max(x, f)", np.maximum(X, 2), "Const"),

@@ -63,15 +63,63 @@ SORTED = -np.sort(-X, axis=1)
 
 # Type, attributes, blobs, constant inputs, result.
 LAYERS = [
-    ("Convolution", {**KERNEL, **WRONG_PADS, "auto_pad": "same_lower"}, {"weights": W}, [], by_onnx('y = Conv<strides=[2,2], auto_pad="SAME_LOWER">(x, w)', w=W)),
-    ("convolution", {**KERNEL, "pads_begin": "1, 0"}, {}, [W, C], by_onnx("y = Conv<strides=[2,2], pads=[1,0,1,0]>(x, w, c)", w=W, c=C)),
-    ("Convolution", {"kernel-x": 2, "kernel-y": 3, "pad-y": 1, "output": "4.0"}, {"weights": W}, [], by_onnx("y = Conv<pads=[1,0,1,0]>(x, w)", w=W)),
-    ("Deconvolution", {**KERNEL, **WRONG_PADS, "auto_pad": "same_upper"}, {"weights": W, "biases": C}, [], by_onnx("y = ConvTranspose<strides=[2,2], pads=[0,0,1,0]>(x, w, c)", w=W, c=C)),
-    ("Pooling", {"kernel": [3, 3], "strides": [2, 2], "pool-method": "max"}, {}, [], by_onnx("y = MaxPool<kernel_shape=[3,3], strides=[2,2], ceil_mode=1>(x)")),
-    ("Pooling", {"kernel": [3, 3], "pads_begin": [1, 1], "pool-method": "avg"}, {}, [], by_onnx("y = AveragePool<kernel_shape=[3,3], pads=[1,1,1,1], count_include_pad=1>(x)")),
-    ("InnerProduct", {"out-size": 4}, {"weights": noise(4, 144), "biases": C}, [], X.reshape(2, -1) @ noise(4, 144).T + C),
+    (
+        "Convolution",
+        {**KERNEL, **WRONG_PADS, "auto_pad": "same_lower"},
+        {"weights": W},
+        [],
+        by_onnx('y = Conv<strides=[2,2], auto_pad="SAME_LOWER">(x, w)', w=W),
+    ),
+    (
+        "convolution",
+        {**KERNEL, "pads_begin": "1, 0"},
+        {},
+        [W, C],
+        by_onnx("y = Conv<strides=[2,2], pads=[1,0,1,0]>(x, w, c)", w=W, c=C),
+    ),
+    (
+        "Convolution",
+        {"kernel-x": 2, "kernel-y": 3, "pad-y": 1, "output": "4.0"},
+        {"weights": W},
+        [],
+        by_onnx("y = Conv<pads=[1,0,1,0]>(x, w)", w=W),
+    ),
+    (
+        "Deconvolution",
+        {**KERNEL, **WRONG_PADS, "auto_pad": "same_upper"},
+        {"weights": W, "biases": C},
+        [],
+        by_onnx("y = ConvTranspose<strides=[2,2], pads=[0,0,1,0]>(x, w, c)", w=W, c=C),
+    ),
+    (
+        "Pooling",
+        {"kernel": [3, 3], "strides": [2, 2], "pool-method": "max"},
+        {},
+        [],
+        by_onnx("y = MaxPool<kernel_shape=[3,3], strides=[2,2], ceil_mode=1>(x)"),
+    ),
+    (
+        "Pooling",
+        {"kernel": [3, 3], "pads_begin": [1, 1], "pool-method": "avg"},
+        {},
+        [],
+        by_onnx("y = AveragePool<kernel_shape=[3,3], pads=[1,1,1,1], count_include_pad=1>(x)"),
+    ),
+    (
+        "InnerProduct",
+        {"out-size": 4},
+        {"weights": noise(4, 144), "biases": C},
+        [],
+        X.reshape(2, -1) @ noise(4, 144).T + C,
+    ),
     ("ScaleShift", {"broadcast": 1}, {"weights": C[:1], "biases": D}, [], X * C[0] + channels(D)),
-    ("BatchNormalization", {"epsilon": 0.1}, {"weights": C**2, "biases": D}, [], (X - channels(D)) / channels(np.sqrt(C**2 + 0.1))),
+    (
+        "BatchNormalization",
+        {"epsilon": 0.1},
+        {"weights": C**2, "biases": D},
+        [],
+        (X - channels(D)) / channels(np.sqrt(C**2 + 0.1)),
+    ),
     ("Power", {"power": 2, "scale": -0.5, "shift": 1}, {}, [], (1 - X / 2) ** 2),
     ("Eltwise", {"coeff": [2, -1]}, {}, [channels(C)], 2 * X - channels(C)),
     ("Eltwise", {"operation": "squared_diff"}, {}, [channels(C)], (X - channels(C)) ** 2),
@@ -81,10 +129,22 @@ LAYERS = [
     ("Activation", {"type": "relu6"}, {}, [], X.clip(0, 6)),
     ("Clamp", {"min": "-inf", "max": 0.5}, {}, [], np.minimum(X, 0.5)),
     ("Logistic", {}, {}, [], 1 / (1 + np.exp(-X))),
-    ("Norm", {"local_size": 3, "alpha": 0.5, "beta": 0.75, "region": "across", "k": 2}, {}, [], by_onnx("y = LRN<size=3, alpha=0.5, bias=2.0>(x)")),
+    (
+        "Norm",
+        {"local_size": 3, "alpha": 0.5, "beta": 0.75, "region": "across", "k": 2},
+        {},
+        [],
+        by_onnx("y = LRN<size=3, alpha=0.5, bias=2.0>(x)"),
+    ),
     ("Norm", {"local-size": 3, "alpha": 0.5, "beta": 0.75, "region": "same"}, {}, [], within_channel_norm()),
     ("Normalize", {"eps": 0.1}, {"weights": C}, [], X / np.sqrt((X**2).sum(1, keepdims=True) + 0.1) * channels(C)),
-    ("Normalize", {"eps": 0.1, "across_spatial": 1, "channel_shared": 1}, {"weights": C[:1]}, [], X / np.sqrt((X**2).sum((1, 2, 3), keepdims=True) + 0.1) * C[0]),
+    (
+        "Normalize",
+        {"eps": 0.1, "across_spatial": 1, "channel_shared": 1},
+        {"weights": C[:1]},
+        [],
+        X / np.sqrt((X**2).sum((1, 2, 3), keepdims=True) + 0.1) * C[0],
+    ),
     ("GRN", {"bias": 1}, {}, [], X / np.sqrt((X**2).sum(1, keepdims=True) + 1)),
     ("MVN", {"eps": 0.1, "normalize_variance": 1}, {}, [], CENTRED / np.sqrt(X.var((2, 3), keepdims=True) + 0.1)),
     ("MVN", {"eps": 0.1, "across_channels": 1}, {}, [], X - X.mean((1, 2, 3), keepdims=True)),
@@ -98,15 +158,33 @@ LAYERS = [
     ("Reshape", {}, {}, [np.float32([0, -1, 3])], X.reshape(2, -1, 3)),
     ("Crop", {"axis": [2, 3], "offset": [1, 2]}, {}, [noise(1, 1, 3, 2)], X[..., 1:4, 2:4]),
     ("Gather", {"axis": 1}, {}, [np.float32([3, 0])], X[:, [3, 0]]),
-    ("StridedSlice", {"begin_mask": [1, 0, 1], "end_mask": [1, 0, 0], "shrink_axis_mask": [1, 0, 0]}, {}, [np.int32([1, 0, 4]), np.int32([2, 0, 0]), np.int32([1, 2, -3])], X[1, ::2, 4::-3]),
-    ("StridedSlice", {"ellipsis_mask": [1, 0, 0], "new_axis_mask": [0, 1, 0]}, {}, [np.int32([0, 0, 1]), np.int32([0, 0, -1])], X[..., None, 1:-1]),
+    (
+        "StridedSlice",
+        {"begin_mask": [1, 0, 1], "end_mask": [1, 0, 0], "shrink_axis_mask": [1, 0, 0]},
+        {},
+        [np.int32([1, 0, 4]), np.int32([2, 0, 0]), np.int32([1, 2, -3])],
+        X[1, ::2, 4::-3],
+    ),
+    (
+        "StridedSlice",
+        {"ellipsis_mask": [1, 0, 0], "new_axis_mask": [0, 1, 0]},
+        {},
+        [np.int32([0, 0, 1]), np.int32([0, 0, -1])],
+        X[..., None, 1:-1],
+    ),
     ("ShuffleChannels", {"group": 2}, {}, [], X[:, [0, 2, 1, 3]]),
     ("DepthToSpace", {"block_size": 2}, {}, [], by_onnx("y = DepthToSpace<blocksize=2>(x)")),
     ("SpaceToDepth", {"block_size": 3}, {}, [], by_onnx("y = SpaceToDepth<blocksize=3>(x)")),
     ("ReorgYolo", {"stride": 2}, {}, [], by_openvino(lambda x: ops.reorg_yolo(x, [2]), x=X)[0]),
     ("ReduceMean", {"keep_dims": "False"}, {}, [np.int64([1, -1])], X.mean((1, 3))),
     ("ArgMax", {"axis": 1, "top_k": 2}, {}, [], np.argsort(-X, axis=1)[:, :2]),
-    ("ArgMax", {"top_k": 1, "out_max_val": 1}, {}, [], np.stack([X.reshape(2, -1).argmax(1), X.max((1, 2, 3))], 1)[..., None]),
+    (
+        "ArgMax",
+        {"top_k": 1, "out_max_val": 1},
+        {},
+        [],
+        np.stack([X.reshape(2, -1).argmax(1), X.max((1, 2, 3))], 1)[..., None],
+    ),
     ("TopK", {"axis": 1, "sort": "value"}, {}, [np.int32([2])], SORTED[:, :2]),
     ("Quantize", {"levels": 3}, {}, [np.float32([v]) for v in (-1, 1, 0, 4)], np.round(X.clip(-1, 1) + 1) * 2),
 ]
@@ -130,7 +208,13 @@ def check_kept(kind, data, make, folder, **feed):
 @pytest.mark.parametrize(("softmax", "mask", "regions"), [(True, [], 2), (False, [1, 2], 3)])
 def test_region_yolo(softmax, mask, regions, tmp_path):
     data = {"coords": 4, "classes": 3, "num": regions, "do_softmax": softmax, "mask": mask, "axis": 1, "end_axis": 3}
-    check_kept("RegionYolo", {**data, "anchors": [1.5, 2]}, lambda x: ops.region_yolo(x, **data), tmp_path, x=noise(2, 16, 3, 2))
+    check_kept(
+        "RegionYolo",
+        {**data, "anchors": [1.5, 2]},
+        lambda x: ops.region_yolo(x, **data),
+        tmp_path,
+        x=noise(2, 16, 3, 2),
+    )
     assert 'anchors="1.5,2"' in (tmp_path / "new.xml").read_text()
 
 
@@ -150,13 +234,29 @@ PARTS = np.float32([[0, 0.1, 0.2, 0.9, 0.7], [1, 0, 0.3, 0.5, 1.3]])
 @pytest.mark.parametrize(("method", "regions"), [("max", PIXELS), ("bilinear", PARTS)])
 def test_roi_pooling(method, regions, tmp_path):
     data = {"pooled_h": 2, "pooled_w": 3, "spatial_scale": 0.5, "method": method}
-    check_kept("ROIPooling", data, lambda x, r: ops.roi_pooling(x, r, [2, 3], 0.5, method), tmp_path, x=X, regions=regions)
+    check_kept(
+        "ROIPooling", data, lambda x, r: ops.roi_pooling(x, r, [2, 3], 0.5, method), tmp_path, x=X, regions=regions
+    )
 
 
 @pytest.mark.parametrize(("mode", "regions", "scale"), [("average", PIXELS, 0.5), ("bilinear", PARTS, 1.0)])
 def test_position_sensitive_pooling(mode, regions, scale, tmp_path):
-    data = {"output_dim": 2, "group_size": 2, "spatial_scale": scale, "spatial_bins_x": 2, "spatial_bins_y": 2, "mode": mode}
-    check_kept("PSROIPooling", data, lambda x, r: ops.psroi_pooling(x, r, **data), tmp_path, x=noise(2, 8, 6, 7), regions=regions)
+    data = {
+        "output_dim": 2,
+        "group_size": 2,
+        "spatial_scale": scale,
+        "spatial_bins_x": 2,
+        "spatial_bins_y": 2,
+        "mode": mode,
+    }
+    check_kept(
+        "PSROIPooling",
+        data,
+        lambda x, r: ops.psroi_pooling(x, r, **data),
+        tmp_path,
+        x=noise(2, 8, 6, 7),
+        regions=regions,
+    )
 
 
 def test_a_decoded_sequence_may_begin_with_a_zero_mask(tmp_path):
@@ -191,7 +291,11 @@ def test_means_are_subtracted(means, tmp_path):
     net.add("ReLU", [net.input("x", X.shape)], X.shape)
     process = SubElement(net.root, "pre-process", {"reference-layer-name": "x", "mean-precision": "FP32"})
     for index, mean in reversed(list(enumerate(means))):
-        SubElement(SubElement(process, "channel", id=str(index)), "mean", net.store(mean) if mean.ndim else {"value": str(mean)})
+        SubElement(
+            SubElement(process, "channel", id=str(index)),
+            "mean",
+            net.store(mean) if mean.ndim else {"value": str(mean)},
+        )
     check_old(net, tmp_path, {"x": X}, [(X - (means if means.ndim == 3 else channels(means))).clip(0)])
 
 

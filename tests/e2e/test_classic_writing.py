@@ -78,21 +78,60 @@ ARITHMETIC = [
 ]
 WINDOWS = [
     case("conv", "Convolution", IMAGE, 'y = Conv<auto_pad="SAME_LOWER", strides=[2,1]>(x, w, b)', w=W, b=B),
-    case("conv_1d", "Reshape Convolution", "float[1,4,9] x", "y = Conv<group=2, pads=[2,0], dilations=[2]>(x, w)", w=noise(6, 2, 3)),
+    case(
+        "conv_1d",
+        "Reshape Convolution",
+        "float[1,4,9] x",
+        "y = Conv<group=2, pads=[2,0], dilations=[2]>(x, w)",
+        w=noise(6, 2, 3),
+    ),
     case("conv_3d", "Convolution", "float[1,2,4,4,4] x", "y = Conv(x, w)", w=noise(3, 2, 2, 1, 3)),
     case("conv_variable_bias", "Convolution Reshape Eltwise", f"{IMAGE}, float[6] b", "y = Conv(x, w, b)", w=W),
-    case("deconv", "Deconvolution", "float[1,6,3,3] x", "y = ConvTranspose<group=2, strides=[2,2], pads=[1,0,1,1], output_padding=[1,1]>(x, w)", w=W),
-    case("deconv_beyond", "Deconvolution Pad Eltwise", "float[1,6,3,3] x", "y = ConvTranspose<strides=[2,3], output_padding=[1,2]>(x, w, b)", w=W, b=noise(4)),
+    case(
+        "deconv",
+        "Deconvolution",
+        "float[1,6,3,3] x",
+        "y = ConvTranspose<group=2, strides=[2,2], pads=[1,0,1,1], output_padding=[1,1]>(x, w)",
+        w=W,
+    ),
+    case(
+        "deconv_beyond",
+        "Deconvolution Pad Eltwise",
+        "float[1,6,3,3] x",
+        "y = ConvTranspose<strides=[2,3], output_padding=[1,2]>(x, w, b)",
+        w=W,
+        b=noise(4),
+    ),
     case("pool_ceil", "Pooling", IMAGE, "y = MaxPool<kernel_shape=[3,2], strides=[2,2], ceil_mode=1>(x)"),
     case("pool_1d", "Reshape Pooling", "float[1,2,7] x", "y = AveragePool<kernel_shape=[3], pads=[0,2]>(x)"),
-    case("pool_dilated", "Gather Pooling", IMAGE, "y = MaxPool<kernel_shape=[3,2], dilations=[2,3], pads=[2,1,1,0]>(x)"),
-    case("pool_even_pads", "Pooling", IMAGE, "y = AveragePool<kernel_shape=[3,3], pads=[1,1,1,1], count_include_pad=1>(x)"),
-    case("pool_end_pads", "Pad Pooling", IMAGE, "y = AveragePool<kernel_shape=[3,3], pads=[0,0,1,2], count_include_pad=1>(x)"),
-    case("pool_overhang", "Pad Pooling", IMAGE, "y = AveragePool<kernel_shape=[3,3], strides=[2,2], pads=[1,1,1,1], count_include_pad=1, ceil_mode=1>(x)", opset=19),
+    case(
+        "pool_dilated", "Gather Pooling", IMAGE, "y = MaxPool<kernel_shape=[3,2], dilations=[2,3], pads=[2,1,1,0]>(x)"
+    ),
+    case(
+        "pool_even_pads",
+        "Pooling",
+        IMAGE,
+        "y = AveragePool<kernel_shape=[3,3], pads=[1,1,1,1], count_include_pad=1>(x)",
+    ),
+    case(
+        "pool_end_pads",
+        "Pad Pooling",
+        IMAGE,
+        "y = AveragePool<kernel_shape=[3,3], pads=[0,0,1,2], count_include_pad=1>(x)",
+    ),
+    case(
+        "pool_overhang",
+        "Pad Pooling",
+        IMAGE,
+        "y = AveragePool<kernel_shape=[3,3], strides=[2,2], pads=[1,1,1,1], count_include_pad=1, ceil_mode=1>(x)",
+        opset=19,
+    ),
 ]
 MATRICES = [
     case("gemm", "FullyConnected", "float[3,4] x", "y = Gemm<alpha=0.5>(x, w, b)", w=noise(4, 6), b=B),
-    case("gemm_transposed", "Permute FullyConnected", "float[4,3] x", "y = Gemm<transA=1, transB=1>(x, w)", w=noise(6, 4)),
+    case(
+        "gemm_transposed", "Permute FullyConnected", "float[4,3] x", "y = Gemm<transA=1, transB=1>(x, w)", w=noise(6, 4)
+    ),
     case("matmul_4d", "Reshape FullyConnected", IMAGE, "y = MatMul(x, w)", w=noise(5, 3)),
     case("matmul_vectors", "Reshape GEMM", "float[4] x, float[2,4,3] z", "y = MatMul(x, z)"),
     case("matmul_5d", "Reshape Tile GEMM", "float[2,1,3,2,4] x, float[2,1,4,3] z", "y = MatMul(x, z)"),
@@ -111,7 +150,9 @@ REDUCTIONS = [
     case("softmax_1d", "Reshape SoftMax", "float[5] x", "y = Softmax(x)"),
     case("softmax_flat", "Reshape SoftMax", IMAGE, "y = Softmax<axis=2>(x)", opset=11),
     case("lrn", "Norm Power", IMAGE, "y = LRN<size=3, alpha=0.4, bias=2.5>(x)"),
-    case("instance_norm", "MVN ScaleShift", IMAGE, "y = InstanceNormalization(x, s, b)", s=noise(4), b=noise(4, seed=1)),
+    case(
+        "instance_norm", "MVN ScaleShift", IMAGE, "y = InstanceNormalization(x, s, b)", s=noise(4), b=noise(4, seed=1)
+    ),
     case("cumulative", "Crop Pad Eltwise", IMAGE, "y = CumSum<exclusive=1, reverse=1>(x, a)", a=np.int64(2)),
 ]
 MOVEMENTS = [
@@ -119,10 +160,29 @@ MOVEMENTS = [
     case("concat", "Concat", IMAGE, "y = Concat<axis=-1>(x, e, x)", e=noise(2, 4, 6, 0)),
     case("split", "Split Eltwise", IMAGE, "a, b = Split<axis=-2>(x) y = Mul(a, b)"),
     case("split_with_rest", "Crop", IMAGE, "a, y = Split<axis=1>(x, s)", s=ints(1, 3)),
-    case("slice_3d", "Reshape Crop Gather", "float[4,5,6] x", "y = Slice(x, s, e, a, t)", s=ints(1, -1), e=ints(3, 0), a=ints(0, 2), t=ints(1, -2)),
-    case("slice_6d", "Reshape Crop", "float[2,3,2,3,2,3] x", "y = Slice(x, s, e, a)", s=ints(1, 0), e=ints(3, 2), a=ints(1, 5)),
+    case(
+        "slice_3d",
+        "Reshape Crop Gather",
+        "float[4,5,6] x",
+        "y = Slice(x, s, e, a, t)",
+        s=ints(1, -1),
+        e=ints(3, 0),
+        a=ints(0, 2),
+        t=ints(1, -2),
+    ),
+    case(
+        "slice_6d",
+        "Reshape Crop",
+        "float[2,3,2,3,2,3] x",
+        "y = Slice(x, s, e, a)",
+        s=ints(1, 0),
+        e=ints(3, 2),
+        a=ints(1, 5),
+    ),
     case("pad_and_crop", "Crop Pad", IMAGE, "y = Pad(x, p, v)", p=ints(0, 1, -2, 0, 0, 0, 1, -1), v=np.float32(2)),
-    case("pad_integers", "Tile Concat", "int32[2,3] x", "y = Pad(x, p, v)", "int32 y", p=ints(1, 0, 0, 2), v=np.int32(7)),
+    case(
+        "pad_integers", "Tile Concat", "int32[2,3] x", "y = Pad(x, p, v)", "int32 y", p=ints(1, 0, 0, 2), v=np.int32(7)
+    ),
     case("edge_of_integers", "Gather", "int32[2,3] x", 'y = Pad<mode="edge">(x, p)', "int32 y", p=ints(1, 0, 0, 2)),
     case("expand", "Reshape Tile", "float[3,1] x", "y = Expand(x, s)", s=ints(2, 3, 4)),
     case("gather_constants", "Gather", IMAGE, "y = Gather<axis=2>(x, i)", i=ints(-1, 0, 2)),
@@ -153,7 +213,7 @@ def test_layers_and_values(proto, layers, tmp_path):
 
 
 def test_functions_without_a_layer_or_with_a_poor_one(tmp_path):
-    names = "Round Softplus Mish HardSwish Gelu LogSoftmax Selu Softsign Erf Exp Sign".split()
+    names = ["Round", "Softplus", "Mish", "HardSwish", "Gelu", "LogSoftmax", "Selu", "Softsign", "Erf", "Exp", "Sign"]
     body = " ".join(f"{name.lower()} = {name}(x)" for name in names)
     proto = graph("float[1,11] x", body, ", ".join(f"float {name.lower()}" for name in names), opset=20)
     check_classic(proto, tmp_path, {"x": floats([-2.5, -1.5, -0.5, -0.3, 0, 0.49999997, 0.5, 1.5, 2.5, 3.7, 80])})
@@ -161,7 +221,11 @@ def test_functions_without_a_layer_or_with_a_poor_one(tmp_path):
 
 @pytest.mark.parametrize(
     ("node", "indices"),
-    [("Gather<axis=1>", [[-1, 0], [2, -3]]), ("GatherElements<axis=1>", [[-1, 0], [2, 1]]), ("GatherND", [[-1, 2], [0, -2]])],
+    [
+        ("Gather<axis=1>", [[-1, 0], [2, -3]]),
+        ("GatherElements<axis=1>", [[-1, 0], [2, 1]]),
+        ("GatherND", [[-1, 2], [0, -2]]),
+    ],
 )
 def test_negative_indices_are_wrapped_before_the_gather(node, indices, tmp_path):
     proto = graph("float[2,3] x, int64[2,2] i", f"y = {node}(x, i)")
@@ -183,7 +247,12 @@ def test_wide_integers_are_computed_where_they_provably_fit(tmp_path):
 @pytest.mark.parametrize("direction", ["forward", "reverse", "bidirectional"])
 @pytest.mark.parametrize(
     ("node", "gates", "outputs"),
-    [("RNN<", 1, "y, h"), ("GRU<linear_before_reset=1, ", 3, "y"), ("LSTM<clip=0.8, ", 4, "y, h, c"), ("LSTM<", 4, ", h")],
+    [
+        ("RNN<", 1, "y, h"),
+        ("GRU<linear_before_reset=1, ", 3, "y"),
+        ("LSTM<clip=0.8, ", 4, "y, h, c"),
+        ("LSTM<", 4, ", h"),
+    ],
 )
 def test_recurrent_layers(node, gates, outputs, direction, tmp_path):
     count = 2 if direction == "bidirectional" else 1
@@ -197,7 +266,9 @@ def test_recurrent_layers(node, gates, outputs, direction, tmp_path):
 def test_a_counted_loop_becomes_a_tensor_iterator(tmp_path):
     body = """y, all = Loop(n, , x) <body = step (int64 i, bool c, float[2,3] s) => (bool d, float[2,3] t, float[2,3] u) {
         d = Identity(c) f = Cast<to=1>(i) p = Mul(s, s) q = Add(p, f) t = Sin(q) u = Add(s, x) }>"""
-    assert "TensorIterator" in check_classic(graph("float[2,3] x", body, "float y, float all", n=np.int64(40)), tmp_path)
+    assert "TensorIterator" in check_classic(
+        graph("float[2,3] x", body, "float y, float all", n=np.int64(40)), tmp_path
+    )
 
 
 def test_outputs_keep_their_names_and_order(tmp_path):

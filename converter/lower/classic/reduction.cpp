@@ -19,8 +19,13 @@ Value pool_whole(Translation& t, Value x, std::string_view method, std::size_t e
   Ints kernel{1, 1};
   for (std::size_t axis = 2; axis < end; ++axis) std::swap(kernel[axis - 2], shape[axis]);
   return t.add("Pooling",
-               {{"kernel", kernel}, {"strides", Ints{1, 1}}, {"pads_begin", Ints{0, 0}}, {"pads_end", Ints{0, 0}},
-                {"pool-method", method}, {"exclude-pad", true}, {"rounding_type", "floor"}},
+               {{"kernel", kernel},
+                {"strides", Ints{1, 1}},
+                {"pads_begin", Ints{0, 0}},
+                {"pads_end", Ints{0, 0}},
+                {"pool-method", method},
+                {"exclude-pad", true},
+                {"rounding_type", "floor"}},
                {x}, shape);
 }
 

@@ -102,7 +102,8 @@ std::optional<Coordinates> classic_coordinates(const Layer& layer, const Resampl
       from.size() >= 3 && from.size() <= (is_nearest ? 5U : 4U) && from[0] == to[0] && from[1] == to[1];
   if (!is_image || !is_float(layer.output().element()) || op.mode == Resample::Mode::cubic) return std::nullopt;
   if (is_nearest && !has_whole_factors(from, to)) return std::nullopt;
-  if (!is_nearest && op.coordinates != Coordinates::pytorch_half_pixel && has_plain_scales(layer, op)) return op.coordinates;
+  if (!is_nearest && op.coordinates != Coordinates::pytorch_half_pixel && has_plain_scales(layer, op))
+    return op.coordinates;
   if (!is_within_limits(layer, op)) return std::nullopt;
   for (const Coordinates coordinates : {Coordinates::asymmetric, Coordinates::half_pixel, Coordinates::align_corners}) {
     if (acts_like(layer, op, reference(op, coordinates))) return coordinates;
