@@ -5,7 +5,8 @@ from math import prod
 from xml.etree import ElementTree
 
 WIDTHS = {"FP32": 4, "FP16": 2, "I32": 4}
-MATH = "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Floor HardSigmoid Log Selu Sign Sin Sinh Softplus Softsign Tan"
+MATH = "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Floor HardSigmoid Log"
+MATH += " Selu Sign Sin Sinh Softplus Softsign Tan"
 ANY_RANK = "Input Const Reshape Permute Gather Pad ArgMax TopK ReduceSum ReduceProd TensorIterator"
 # The ranks of the first input that each type of layer takes.
 RANKS = {

@@ -72,7 +72,8 @@ VARIANCE = "variance=[0.1,0.1,0.2,0.3]"
 @pytest.mark.parametrize(
     "node",
     [
-        f"PriorBox<min_size=[4.0,6.0], max_size=[9.0,11.0], aspect_ratio=[2.0,3.0], flip=1, clip=1, step=7.0, offset=0.3, {VARIANCE}>",
+        f"PriorBox<min_size=[4.0,6.0], max_size=[9.0,11.0], aspect_ratio=[2.0,3.0], flip=1, {VARIANCE}>",
+        "PriorBox<min_size=[14.0], clip=1, step=7.0, offset=0.3>",
         "PriorBox<min_size=[5.0], aspect_ratio=[1.0,0.5], offset=0.5, variance=[0.2]>",
         "PriorBox<min_size=[0.2,0.4], aspect_ratio=[2.0], scale_all_sizes=0, step=-1.0, offset=0.5>",
         "PriorBox<fixed_size=[8.0,5.0], density=[2.0,1.0], aspect_ratio=[2.0], step=8.0, offset=0.5>",
@@ -97,15 +98,16 @@ def test_prior_boxes_of_a_dynamic_image(tmp_path):
 @pytest.mark.parametrize(
     ("attributes", "offsets"),
     [
-        ('keep_top_k=[9], top_k=6, code_type="caffe.PriorBoxParameter.CENTER_SIZE"', 80),
-        ("keep_top_k=[-1], background_label_id=-1, clip_before_nms=1", 80),
-        ("keep_top_k=[-1], top_k=4, variance_encoded_in_target=1, clip_after_nms=1", 80),
-        ("keep_top_k=[50], share_location=0, background_label_id=1", 240),
-        ("keep_top_k=[30], decrease_label_id=1, background_label_id=0", 80),
+        ('keep_top_k=9, top_k=6, code_type="caffe.PriorBoxParameter.CENTER_SIZE"', 80),
+        ("keep_top_k=-1, background_label_id=-1, clip_before_nms=1", 80),
+        ("keep_top_k=-1, top_k=4, variance_encoded_in_target=1, clip_after_nms=1", 80),
+        ("keep_top_k=50, share_location=0, background_label_id=1", 240),
+        ("keep_top_k=30, decrease_label_id=1, background_label_id=0", 80),
     ],
 )
 def test_detection_output(attributes, offsets, tmp_path):
-    node = f"DetectionOutput<nms_threshold=0.3, confidence_threshold=0.4, normalized=1, {attributes}>(offsets, scores, priors)"
+    attributes += ", nms_threshold=0.3, confidence_threshold=0.4, normalized=1"
+    node = f"DetectionOutput<{attributes}>(offsets, scores, priors)"
     rows = 1 if "variance_encoded" in attributes else 2
     proto = openvino_node(f"float[2,{offsets}] offsets, float[2,60] scores, float[1,{rows},80] priors", node)
     corners = abs(noise(20, 2)) * 0.4
@@ -127,7 +129,7 @@ def test_detection_output(attributes, offsets, tmp_path):
     ],
 )
 def test_other_operators(node, tmp_path):
-    constants = dict(low=np.float32(-1), one=np.float32(1), high=abs(noise(1, 4, 1, 1)), scale=noise(4))
+    constants = {"low": np.float32(-1), "one": np.float32(1), "high": abs(noise(1, 4, 1, 1)), "scale": noise(4)}
     proto = openvino_node("float[2,4,3,5] x", node, **{k: v for k, v in constants.items() if k in node})
     feed = random_feed(proto)
     check_both(proto, tmp_path, feed, as_openvino_reads_it(proto, tmp_path, feed))

@@ -55,7 +55,7 @@ def case(name, layers, *arguments, **options):
 IMAGE = "float[2,4,6,5] x"
 PAIR = "float[2,3,4] x, float[3,1] z"
 W, B = noise(6, 4, 3, 2), noise(6)
-NORM = dict(s=noise(4), b=noise(4, seed=1), m=noise(4, seed=2), v=noise(4, seed=3) ** 2)
+NORM = {"s": noise(4), "b": noise(4, seed=1), "m": noise(4, seed=2), "v": noise(4, seed=3) ** 2}
 
 ARITHMETIC = [
     case("sum", "Eltwise Reshape", PAIR, "y = Sum(x, z, x)"),
@@ -258,13 +258,14 @@ def test_recurrent_layers(node, gates, outputs, direction, tmp_path):
     count = 2 if direction == "bidirectional" else 1
     declared = ", ".join(f"float {name}" for name in outputs.replace(",", "").split())
     body = f'{outputs} = {node}hidden_size=3, direction="{direction}">(x, w, r, b, , h0)'
-    weights = dict(w=noise(count, gates * 3, 5), r=noise(count, gates * 3, 3), b=noise(count, gates * 6))
+    weights = {"w": noise(count, gates * 3, 5), "r": noise(count, gates * 3, 3), "b": noise(count, gates * 6)}
     proto = graph(f"float[4,2,5] x, float[{count},2,3] h0", body, declared, **weights)
     assert {"TensorIterator", node.split("<")[0] + "Cell"} <= check_classic(proto, tmp_path)
 
 
 def test_a_counted_loop_becomes_a_tensor_iterator(tmp_path):
-    body = """y, all = Loop(n, , x) <body = step (int64 i, bool c, float[2,3] s) => (bool d, float[2,3] t, float[2,3] u) {
+    body = """y, all = Loop(n, , x) <body = step
+        (int64 i, bool c, float[2,3] s) => (bool d, float[2,3] t, float[2,3] u) {
         d = Identity(c) f = Cast<to=1>(i) p = Mul(s, s) q = Add(p, f) t = Sin(q) u = Add(s, x) }>"""
     assert "TensorIterator" in check_classic(
         graph("float[2,3] x", body, "float y, float all", n=np.int64(40)), tmp_path
