@@ -12,7 +12,7 @@ def text(value):
 
 
 class ClassicNet:
-    """A port is (layer id, port id, shape)."""
+    """A port is (layer id, port id, shape). An input from layer None gets no edge, as in a body."""
 
     def __init__(self, version=5, precision="FP32"):
         self.root = Element("net", name="net", version=str(version), batch="1")
@@ -38,6 +38,8 @@ class ClassicNet:
             for size in shape:
                 SubElement(element, "dim").text = str(size)
         for port, (source, source_port, _) in enumerate(inputs):
+            if source is None:
+                continue
             ends = {"from-layer": source, "from-port": source_port, "to-layer": number, "to-port": str(port)}
             SubElement(self.edges, "edge", ends)
         stored = SubElement(layer, "blobs")

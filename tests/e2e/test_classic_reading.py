@@ -9,7 +9,18 @@ import openvino.opset4 as ops
 import pytest
 from classic_limits import check_limits
 from classic_net import ClassicNet
-from harness import CORE, assert_same, layer_counts, model, noise, onnx2ir, run_builtin, run_onnxruntime, run_openvino
+from harness import (
+    CORE,
+    assert_same,
+    check,
+    layer_counts,
+    model,
+    noise,
+    onnx2ir,
+    run_builtin,
+    run_onnxruntime,
+    run_openvino,
+)
 
 X = noise(2, 4, 6, 6)
 
@@ -360,3 +371,41 @@ def test_missing_weights(tmp_path):
     xml = small_net(tmp_path)
     xml.with_suffix(".bin").unlink()
     assert re.search(r"'scale'.*old\.bin", onnx2ir("convert", xml, "-o", tmp_path / "new.xml", status=1).stderr)
+
+
+@pytest.mark.parametrize(
+    "second",
+    ["b = GRU<hidden_size=3>(x, other, r)", "t = Transpose<perm=[1,0,2]>(x) u = Relu(t) b = Unsqueeze(u, axis)"],
+)
+def test_sequences_that_share_their_input(second, tmp_path):
+    """OpenVINO's CPU plugin scrambles a transposition that a sequence shares with anything else."""
+    weights = {"w": noise(1, 9, 5), "other": noise(1, 9, 5, seed=1), "r": noise(1, 9, 3), "axis": np.array([0])}
+    text = f"(float[4,2,5] x) => (float[?,?,?,?] a, float[?,?,?,?] b) {{ a = GRU<hidden_size=3>(x, w, r) {second} }}"
+    proto = model(text, **weights)
+    check(proto, tmp_path)
+    check(proto, tmp_path, "--tensor-iterator")
+
+
+def test_time_major_iterators_that_share_their_input(tmp_path):
+    x, w, r = noise(4, 2, 5), noise(2, 3, 5), noise(2, 3, 3)
+    net = ClassicNet()
+    operands = [net.input("x", x.shape), net.const(np.zeros((2, 3), np.float32))]
+    for direction, order in enumerate([{}, {"stride": "-1", "start": "-1", "end": "0"}]):
+        net.add("TensorIterator", operands, (4, 2, 3))
+        iterator, body = net.layers[-1], ClassicNet()
+        body.weights = net.weights
+        step = body.add("Reshape", [(None, None, (1, 2, 5))], (2, 5))
+        blobs = {"weights": np.hstack([w[direction], r[direction]])}
+        state = body.add("RNNCell", [step, (None, None, (2, 3))], (2, 3), data={"hidden_size": 3}, blobs=blobs)
+        body.add("Reshape", [state], (1, 2, 3))
+        net.weights = body.weights
+        SubElement(iterator, "body").extend(body.root)
+        ports = SubElement(iterator, "port_map")
+        SubElement(ports, "input", order, external_port_id="0", internal_layer_id="0", internal_port_id="0", axis="0")
+        SubElement(ports, "input", external_port_id="1", internal_layer_id="1", internal_port_id="1")
+        SubElement(ports, "output", order, external_port_id="2", internal_layer_id="2", internal_port_id="1", axis="0")
+        ends = {"from-layer": "1", "from-port": "2", "to-layer": "1", "to-port": "1"}
+        SubElement(SubElement(iterator, "back_edges"), "edge", ends)
+    text = '(float[4,2,5] x) => (float[4,2,2,3] y) { y = RNN<hidden_size=3, direction="bidirectional">(x, w, r) }'
+    (y,) = run_onnxruntime(model(text, w=w, r=r), {"x": x})
+    check_old(net, tmp_path, {"x": x}, [y[:, 0], y[:, 1]])
