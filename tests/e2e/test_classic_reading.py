@@ -375,7 +375,7 @@ def test_missing_weights(tmp_path):
 
 @pytest.mark.parametrize(
     "second",
-    ["b = GRU<hidden_size=3>(x, other, r)", "t = Transpose<perm=[1,0,2]>(x) u = Relu(t) b = Unsqueeze(u, axis)"],
+    ["b = GRU<hidden_size=3>(x, other, r)", "t = Transpose<perm=[1,0,2]>(x) b = Unsqueeze(t, axis)"],
 )
 def test_sequences_that_share_their_input(second, tmp_path):
     """OpenVINO's CPU plugin scrambles a transposition that a sequence shares with anything else."""

@@ -298,6 +298,7 @@ def test_a_body_is_the_three_layers_that_the_engine_fuses(tmp_path):
     ("proto", "cause"),
     [
         (graph("int64[2] x", "y = Mul(x, x)", "int64 y"), "I32"),
+        (graph("double[2] x", "y = Neg(x)", "double y"), "f64"),
         (graph("uint8[2] x", "y = Add(x, x)", "uint8 y"), "u8 result could differ"),
         (graph("int32[2,2] x", "y = MatMul(x, x)", "int32 y"), "FP32"),
         (graph("int64[2] x", "y = Equal(x, c)", "bool y", c=np.int64(2**40)), "does not fit into I32"),

@@ -48,7 +48,12 @@ void add_inputs(classic::Translation& translation, const Graph& source, Diagnost
            "set its shape with --input, or convert to IR v11"});
       continue;
     }
-    if (!converts_exactly(type.element, element)) {
+    if (type.element == ElementType::f64) {
+      diagnostics.problems.push_back({{},
+                                      {},
+                                      fmt::format("input {} is f64, which IR v7 cannot hold", quote(input->name())),
+                                      "export the model in float32, or convert to IR v11"});
+    } else if (!converts_exactly(type.element, element)) {
       diagnostics.warnings.push_back(
           {{},
            {},

@@ -66,11 +66,11 @@ void Translation::add_layer(const Layer& layer) {
 }
 
 Values Translation::translate(const Layer& layer) {
-  const Lowering* row = find_lowering(layer.op().name());
-  require(row != nullptr, "IR v7 has no layer that computes {} exactly", layer.op().name());
   for (const Value output : layer.outputs()) {
     require(is_static(output), "its shape depends on the data, but IR v7 has static shapes only");
   }
+  const Lowering* row = find_lowering(layer.op().name());
+  require(row != nullptr, "IR v7 has no layer that computes {} exactly", layer.op().name());
   const auto must_stay_fp32 = [this](Value input) {
     return input.constant() != nullptr && is_float(input.element()) && options_.must_stay_fp32 &&
            options_.must_stay_fp32(input);
@@ -78,6 +78,9 @@ Values Translation::translate(const Layer& layer) {
   set_storage(options_.fp16 && std::ranges::none_of(layer.inputs(), must_stay_fp32) ? ElementType::f16
                                                                                     : ElementType::f32);
   set_name(layer.name());
+  if (layer.as<Cast>() != nullptr && layer.output().element() == ElementType::f64) {
+    diagnostics_.warnings.push_back({layer.name(), "Cast", "IR v7 has no f64, so what follows is computed in FP32"});
+  }
   return row->lower(*this, layer);
 }
 
