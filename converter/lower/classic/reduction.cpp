@@ -137,8 +137,10 @@ Values norm(Translation& t, const Layer& layer, const Norm& op) {
 Values mvn(Translation& t, const Layer& layer, const Mvn& op) {
   const Value x = t.floats(layer.input(0));
   Ints order = index_range(0, x.rank());
-  const auto tail =
-      std::ranges::stable_partition(order, [&op](std::int64_t axis) { return std::ranges::count(op.axes, axis) == 0; });
+  Ints tail = op.axes;
+  std::ranges::sort(tail);
+  std::erase_if(order, [&tail](std::int64_t axis) { return std::ranges::binary_search(tail, axis); });
+  order.insert(order.end(), tail.begin(), tail.end());
   const Value moved = t.permute(x, order);
   const Ints shape = sizes_of(moved);
   const std::int64_t count = element_count(std::span(shape).last(tail.size()));

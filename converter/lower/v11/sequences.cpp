@@ -49,9 +49,8 @@ Values keep_shared_iterator_unfused(Builder& b, const Layer& layer) {
     return {};
 
   const Value step = body.inputs()[index]->output();
-  const TensorType plain = step.type();
-  if (!plain.shape) return {};
-  TensorType widened = plain;
+  TensorType widened = step.type();
+  if (!widened.shape) return {};
   widened.shape->push_back(1);
   step.refine({widened});
   Builder inner = b.nested(body);

@@ -75,6 +75,13 @@ Values crop(Builder& b, const LayerReader& layer) {
   return {b.emit(Slice{}, {x, b.list(starts), b.list(ends), b.list(Ints(axes.size(), 1)), b.list(axes)})};
 }
 
+Value sliced(Builder& b, Value x, std::int64_t axis, std::optional<std::int64_t> first, std::optional<std::int64_t> end,
+             std::int64_t step) {
+  if (!first && !end && step == 1) return x;
+  const std::int64_t far = step < 0 ? -Builder::kToTheEnd : Builder::kToTheEnd;
+  return b.slice(x, axis, first.value_or(-far), end.value_or(far), step == 0 ? 1 : step);
+}
+
 /// TensorFlow's, except that a 1 in `begin_mask` or `end_mask` means that the bound counts.
 Values strided_slice(Builder& b, const LayerReader& layer) {
   Value y = layer.data();
@@ -103,13 +110,12 @@ Values strided_slice(Builder& b, const LayerReader& layer) {
       // The rest counts from the end.
       axis = -std::count(added.begin() + static_cast<std::ptrdiff_t>(at) + 1, added.end(), 0);
     } else if (added[at] == 0) {
-      const std::int64_t far = steps[at] < 0 ? -Builder::kToTheEnd : Builder::kToTheEnd;
-      const std::int64_t first = has_begin[at] != 0 ? begin[at] : -far;
-      if (dropped[at] != 0) {
-        y = b.gather(y, b.list({has_begin[at] != 0 ? first : 0}), axis);
-      } else if (has_begin[at] != 0 || has_end[at] != 0 || steps[at] != 1) {
-        y = b.slice(y, axis, first, has_end[at] != 0 ? end[at] : far, steps[at] == 0 ? 1 : steps[at]);
-      }
+      const auto bound = [at](const Ints& counts, const Ints& bounds) {
+        return counts[at] != 0 ? std::optional(bounds[at]) : std::nullopt;
+      };
+      const std::optional<std::int64_t> first = bound(has_begin, begin);
+      y = dropped[at] != 0 ? b.gather(y, b.list({first.value_or(0)}), axis)
+                           : sliced(b, y, axis, first, bound(has_end, end), steps[at]);
       ++axis;
     }
   }
