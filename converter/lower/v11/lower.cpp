@@ -25,6 +25,8 @@ std::vector<Rewrite> rewrites_for(const LowerOptions& options) {
       v11::shield_channel_constants,
       v11::add_group_axis,
       v11::align_slopes,
+      v11::hide_shared_transposition,
+      v11::keep_shared_iterator_unfused,
       options.tensor_iterator ? sequence_as_tensor_iterator : v11::add_sequence_lengths,
       v11::drop_empty_axes,
       v11::add_scan_axis,

@@ -63,6 +63,10 @@ Values give_priors_sizes(Builder& b, const Layer& layer);
 /// The same floats, behind a leaky ReLU with slope 1, which OpenVINO's fusions do not see through.
 Value shielded(Builder& b, Value x);
 
+// sequences.cpp
+Values hide_shared_transposition(Builder& b, const Layer& layer);
+Values keep_shared_iterator_unfused(Builder& b, const Layer& layer);
+
 /// The layer once more, on inputs that are arranged for its v11 operation.
 Values rearranged(Builder& b, const Layer& layer, Values inputs);
 
