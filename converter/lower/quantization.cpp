@@ -11,6 +11,7 @@
 #include "converter/passes/rewrite.hpp"
 #include "ir/layers/convolution.hpp"
 #include "ir/layers/fake_quantize.hpp"
+#include "ir/layers/gather.hpp"
 #include "ir/layers/matrix.hpp"
 #include "ir/layers/quantization.hpp"
 #include "ir/layers/reshaping.hpp"
@@ -170,12 +171,27 @@ Value before_layout_changes(Value x) {
   return x;
 }
 
-/// The shape of a grid with an entry for each output of the MatMul, or for each block of its inputs too.
-/// Nothing if `dequantized` is laid out in any other way.
-std::optional<Shape> usual_grid(const Layer& matmul, Value dequantized) {
+bool is_stored_as_levels(Value x) {
+  const Layer& source = before_layout_changes(x).producer();
+  return is_float(x.element()) && source.as<Dequantize>() != nullptr && source.input(0).constant() != nullptr;
+}
+
+/// The layer with a leaky ReLU of slope 1 before one input, which makes OpenVINO dequantise that when it loads.
+Values with_shielded_input(Builder& b, const Layer& layer, std::size_t index) {
+  Values inputs = layer.inputs();
+  inputs[index] = b.emit(Activation{Activation::Function::relu, 1}, {inputs[index]});
+  return {b.emit(layer.op(), inputs)};
+}
+
+/// OpenVINO subtracts the zero point of a constant left operand in unsigned bytes.
+Values shield_constant_activations(Builder& b, const Layer& layer) {
+  return is_product(layer) && is_stored_as_levels(layer.input(0)) ? with_shielded_input(b, layer, 0) : Values();
+}
+
+/// The shape of a grid with an entry for each output of a matrix, or for each block of its inputs too.
+/// Nothing if `dequantized`, which `weights` come from, is laid out in any other way.
+std::optional<Shape> usual_grid(Value weights, bool outputs_first, Value dequantized) {
   constexpr std::int64_t kSmallestBlock = 16;
-  Value weights = matmul.input(1);
-  const bool outputs_first = matmul.as<MatMul>()->transpose_b;
   if (weights.made_by<Cast>() != nullptr) weights = weights.producer().input(0);
   if (weights.rank() != 2) return std::nullopt;
   const Dim outputs = weights.dim(outputs_first ? 0 : 1);
@@ -184,22 +200,22 @@ std::optional<Shape> usual_grid(const Layer& matmul, Value dequantized) {
   Shape grid = dequantized.shape();
   if (grid.size() != 3 || grid[outputs_first ? 0 : 2] != outputs) return std::nullopt;
   const Dim block = std::exchange(grid[outputs_first ? 2 : 1], 1);
-  return block.divide_exactly(kSmallestBlock) ? std::optional(grid) : std::nullopt;
+  const bool is_usual =
+      block.value() >= kSmallestBlock && std::has_single_bit(static_cast<std::uint64_t>(block.value()));
+  return is_usual ? std::optional(grid) : std::nullopt;
 }
 
-/// OpenVINO hands a MatMul's levels to its kernel whatever their grid, but that kernel misreads all but the usual ones.
-/// A leaky ReLU with slope 1 makes it dequantise the others when it loads the model.
+/// OpenVINO hands the levels of a MatMul or Gather to a kernel whatever their grid, but that reads only the usual ones.
 Values shield_unusual_grids(Builder& b, const Layer& layer) {
-  if (layer.as<MatMul>() == nullptr) return {};
-  const Value dequantized = before_layout_changes(layer.input(1));
-  const Values& sources = dequantized.producer().inputs();
-  if (dequantized.made_by<Dequantize>() == nullptr || sources[0].constant() == nullptr) return {};
-  const std::optional<Shape> usual = usual_grid(layer, dequantized);
+  const auto* matmul = layer.as<MatMul>();
+  const std::size_t index = matmul != nullptr ? 1 : 0;
+  if ((matmul == nullptr && layer.as<Gather>() == nullptr) || !is_stored_as_levels(layer.input(index))) return {};
+  const Value weights = layer.input(index);
+  const Value dequantized = before_layout_changes(weights);
+  const std::optional<Shape> usual = usual_grid(weights, matmul == nullptr || matmul->transpose_b, dequantized);
   const auto is_usual = [&usual](Value grid) { return grid.shape().element_count() == 1 || grid.shape() == usual; };
-  if (!is_float(layer.input(1).element()) || std::all_of(sources.begin() + 1, sources.end(), is_usual)) return {};
-  Values inputs = layer.inputs();
-  inputs[1] = b.emit(Activation{Activation::Function::relu, 1}, {inputs[1]});
-  return {b.emit(layer.op(), inputs)};
+  const Values& sources = dequantized.producer().inputs();
+  return std::all_of(sources.begin() + 1, sources.end(), is_usual) ? Values() : with_shielded_input(b, layer, index);
 }
 
 // FakeQuantize
@@ -308,7 +324,8 @@ void lower_quantization_to_v11(Graph& graph, Diagnostics& diagnostics) {
                                     "processors without VNNI",
                                     "for those, quantise with reduce_range"});
   }
-  std::vector<Rewrite> rewrites{narrow_integer_product, shield_unusual_grids, as_fake_quantize, as_arithmetic<true>};
+  std::vector<Rewrite> rewrites{narrow_integer_product, shield_constant_activations, shield_unusual_grids,
+                                as_fake_quantize, as_arithmetic<true>};
   if (!found.runs_in_integers) std::erase(rewrites, as_fake_quantize);
   ConstantFolder folder(ConstantFolder::Policy::small);
   sweep_in_turn(graph, folder, rewrites);

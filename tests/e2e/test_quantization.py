@@ -176,6 +176,19 @@ def test_qlinear_operators_run_in_integers(tmp_path):
     assert {("Convolution", "u8"), ("FullyConnected", "u8")} <= executed(tmp_path / "model.xml")
 
 
+def test_a_constant_image_below_its_zero_point(tmp_path):
+    proto = model(
+        "() => (uint8[1,2,4,4] y) { y = QLinearConv(x, s, z, w, s, w0, t, z) }",
+        x=levels(1, 3, 4, 4, low=0, high=255, dtype=np.uint8),
+        w=levels(2, 3, 1, 1),
+        s=f32(0.013),
+        t=f32(0.021),
+        z=np.uint8(132),
+        w0=np.int8(0),
+    )
+    check(proto, tmp_path)
+
+
 def test_float_weights_of_a_trained_quantiser_are_stored_as_levels(tmp_path):
     weights = noise(100, 100)
     proto = model(
@@ -240,6 +253,21 @@ def test_grids_that_the_compressed_kernel_would_misread(tmp_path, kind, attribut
     )
     feed = random_feed(proto)
     check(proto, tmp_path, feed=feed, want=ReferenceEvaluator(proto).run(None, feed))
+
+
+@pytest.mark.parametrize("reader", ["Gemm<transB=1>(x, r)", "Gather(r, rows)"])
+@pytest.mark.parametrize(("block", "grid"), [(0, (384,)), (48, (6, 8)), (128, (6, 3))])
+def test_grids_along_the_rows_of_a_table(tmp_path, reader, block, grid):
+    proto = model(
+        f"""(float[N,384] x, int64[N] rows) => (float[N,?] y) {{
+            r = DequantizeLinear<axis=1, block_size={block}>(w, s) y = {reader} }}""",
+        21,
+        w=levels(6, 384, low=0, high=15).astype(dtype_of("UINT4")),
+        s=scales(*grid),
+    )
+    feed = {"x": noise(3, 384), "rows": np.array([5, 0, -2])}
+    counts = check(proto, tmp_path, feed=feed, want=ReferenceEvaluator(proto).run(None, feed))
+    assert counts["PReLU"] == (block != 128)
 
 
 def test_scales_that_do_not_fit_are_refused(tmp_path):
