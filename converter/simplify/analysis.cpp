@@ -183,15 +183,23 @@ void Analysis::learn(Step& step, std::optional<Excerpt>& excerpt) {
   faults_.erase(&step);
   step.is_understood = false;
   step.is_call = functions_.contains({step.node.domain, step.node.op_type});
-  if (step.is_call) return learn_call(step);
-  if (is_imported_loosely(step)) return guess_outputs(step);
+  if (step.is_call) {
+    learn_call(step);
+  } else if (is_imported_loosely(step)) {
+    guess_outputs(step);
+  } else {
+    learn_from_importer(step, excerpt);
+  }
+}
 
+void Analysis::learn_from_importer(Step& step, std::optional<Excerpt>& excerpt) {
   excerpt.emplace(std::initializer_list<const Step*>{&step}, Excerpt::Constants::all_known);
   if (!excerpt->is_exact()) {
     if (must_be_understood(step) && std::ranges::any_of(excerpt->problems(), is_fault))
       faults_[&step] = excerpt->problems();
     excerpt.reset();
-    return guess_outputs(step);
+    guess_outputs(step);
+    return;
   }
   step.is_understood = true;
   const bool is_guessed =
@@ -299,7 +307,7 @@ void Analysis::enter(Step& step) {
 
 void Analysis::leave(Step& step) {
   guess_outputs(step);
-  if (is_well_formed_if(step)) return leave_if(step);
+  if (is_well_formed_if(step)) leave_if(step);
   const std::optional<Iteration> iteration = as_iteration(step);
   if (!iteration) return;
   const auto [body, state_count, first_input, first_output] = *iteration;

@@ -40,6 +40,7 @@ class Analysis {
 
  private:
   void learn_body(Body& body);
+  void learn_from_importer(Step& step, std::optional<Excerpt>& excerpt);
   void learn_call(Step& step);
   /// `states` start as the types of the initial values; the body takes and gives them from these positions on.
   void settle_states(Body& body, Types states, std::size_t first_input, std::size_t first_output);

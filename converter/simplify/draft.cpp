@@ -14,6 +14,19 @@ bool is_read(const Step& step) {
   return std::ranges::any_of(step.outputs, [](const Term* output) { return output != nullptr && output->readers > 0; });
 }
 
+/// Marks the step as dead, and then whatever only it needed.
+void bury_if_unread(Step* step) {
+  for (std::vector<Step*> candidates{step}; !candidates.empty();) {
+    Step* const candidate = candidates.back();
+    candidates.pop_back();
+    if (candidate == nullptr || candidate->is_dead || is_read(*candidate)) continue;
+    candidate->is_dead = true;
+    for (Term* input : candidate->inputs) {
+      if (input != nullptr && --current(input)->readers == 0) candidates.push_back(current(input)->producer);
+    }
+  }
+}
+
 void count_readers_in(Body& body) {
   for (std::size_t index = 0; index < body.outputs.size(); ++index) {
     Term* const output = body.outputs[index] = current(body.outputs[index]);
@@ -101,16 +114,35 @@ struct Draft::Names {
 
 Draft::Draft(const frontend::Graph& graph) { read_graph(graph, nullptr, nullptr); }
 
+Term& Draft::define(const std::string& name, Body& body, Names& names) {
+  return *(names.terms[name] = &terms_.emplace_back(Term{.name = name, .home = &body}));
+}
+
+void Draft::read_node(const frontend::Node& node, Body& body, Names& names) {
+  refuse_graph_lists(node);
+  Step& step =
+      add_step({node.name, node.op_type, node.domain, node.opset, {}, {}, node.attributes, node.encoded}, body);
+  body.steps.push_back(&step);
+  for (const std::string& name : node.inputs) step.inputs.push_back(names.find(name));
+  for (const frontend::Attribute& attribute : node.attributes) {
+    if (const frontend::Graph* inner = frontend::subgraph(attribute)) {
+      step.bodies.push_back(&read_graph(*inner, &body, &names));
+      step.bodies.back()->is_closed = !node.domain.empty();
+    }
+  }
+  for (const std::string& name : node.outputs) {
+    step.outputs.push_back(name.empty() ? nullptr : &define(name, body, names));
+    if (!name.empty()) step.outputs.back()->producer = &step;
+  }
+}
+
 Body& Draft::read_graph(const frontend::Graph& graph, Body* parent, const Names* outer) {
   Body& body = bodies_.emplace_back(Body{&graph, parent});
   Names names{outer};
   names.terms.reserve(graph.nodes.size() + graph.initializers.size());
-  const auto define = [&](const std::string& name) -> Term& {
-    return *(names.terms[name] = &terms_.emplace_back(Term{.name = name, .home = &body}));
-  };
-  for (const frontend::ValueInfo& input : graph.inputs) body.inputs.push_back(&define(input.name));
+  for (const frontend::ValueInfo& input : graph.inputs) body.inputs.push_back(&define(input.name, body, names));
   for (const frontend::Initializer& initializer : graph.initializers) {
-    Term& term = define(initializer.name);
+    Term& term = define(initializer.name, body, names);
     term.original = &initializer;
     const auto* tensor = std::get_if<Tensor>(&initializer.value);
     if (tensor == nullptr) continue;
@@ -118,23 +150,7 @@ Body& Draft::read_graph(const frontend::Graph& graph, Body* parent, const Names*
     term.is_stored = !initializer.is_sparse;
     term.facts = term.is_stored ? Facts::of(*tensor) : Facts{tensor->type()};
   }
-  for (const frontend::Node& node : graph.nodes) {
-    refuse_graph_lists(node);
-    Step& step =
-        add_step({node.name, node.op_type, node.domain, node.opset, {}, {}, node.attributes, node.encoded}, body);
-    body.steps.push_back(&step);
-    for (const std::string& name : node.inputs) step.inputs.push_back(names.find(name));
-    for (const frontend::Attribute& attribute : node.attributes) {
-      if (const frontend::Graph* inner = frontend::subgraph(attribute)) {
-        step.bodies.push_back(&read_graph(*inner, &body, &names));
-        step.bodies.back()->is_closed = !node.domain.empty();
-      }
-    }
-    for (const std::string& name : node.outputs) {
-      step.outputs.push_back(name.empty() ? nullptr : &define(name));
-      if (!name.empty()) step.outputs.back()->producer = &step;
-    }
-  }
+  for (const frontend::Node& node : graph.nodes) read_node(node, body, names);
   for (const frontend::ValueInfo& note : graph.value_info) {
     if (const auto found = names.terms.find(note.name); found != names.terms.end()) found->second->note = &note;
   }
@@ -195,22 +211,10 @@ void Draft::rewrite(Step& step, frontend::Node node, Terms inputs) {
   ++edits_;
 }
 
-void Draft::release(Term& term) {
+void release(Term& term) {
   Term* const read = current(&term);
   --read->readers;
   bury_if_unread(read->producer);
-}
-
-void Draft::bury_if_unread(Step* step) {  // NOLINT(*-convert-member-functions-to-static): it edits the draft's steps
-  for (std::vector<Step*> candidates{step}; !candidates.empty();) {
-    Step* const candidate = candidates.back();
-    candidates.pop_back();
-    if (candidate == nullptr || candidate->is_dead || is_read(*candidate)) continue;
-    candidate->is_dead = true;
-    for (Term* input : candidate->inputs) {
-      if (input != nullptr && --current(input)->readers == 0) candidates.push_back(current(input)->producer);
-    }
-  }
 }
 
 void erase_attribute(frontend::Node& node, std::string_view name) {

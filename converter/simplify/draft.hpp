@@ -109,6 +109,8 @@ struct Body {
 Term* current(Term* term);
 /// Points a step's inputs at what stands for them now.
 void update_inputs(Step& step);
+/// Says that one reader of `term` is gone.
+void release(Term& term);
 
 /// A model's graphs with their names resolved to pointers, so that they can be edited in place.
 class Draft {
@@ -139,8 +141,6 @@ class Draft {
   void store(Term& term, Tensor value);
   /// Gives a step another operator and other inputs.
   void rewrite(Step& step, frontend::Node node, Terms inputs);
-  /// Says that one reader of `term` is gone.
-  void release(Term& term);
   /// How many edits there have been.
   std::size_t edit_count() const { return edits_; }
 
@@ -148,7 +148,8 @@ class Draft {
   struct Names;
 
   Body& read_graph(const frontend::Graph& graph, Body* parent, const Names* outer);
-  void bury_if_unread(Step* step);
+  void read_node(const frontend::Node& node, Body& body, Names& names);
+  Term& define(const std::string& name, Body& body, Names& names);
 
   std::deque<Term> terms_;
   std::deque<Step> steps_;

@@ -78,6 +78,7 @@ std::string key_of(const Step& step) {
   for (const Term* input : step.inputs) append_bytes(key, reinterpret_cast<std::uintptr_t>(input));
   for (const Term* output : step.outputs) key += output != nullptr ? '+' : '-';
   std::vector<const frontend::Attribute*> attributes;
+  attributes.reserve(step.node.attributes.size());
   for (const frontend::Attribute& attribute : step.node.attributes) attributes.push_back(&attribute);
   std::ranges::sort(attributes, {}, &frontend::Attribute::name);
   for (const frontend::Attribute* attribute : attributes) {

@@ -100,7 +100,7 @@ class Walk {
     for (std::size_t index = 0; index < step.outputs.size(); ++index) {
       if (is_read(step.outputs[index])) draft_.replace(*step.outputs[index], *current(branch->outputs[index]));
     }
-    for (Term* output : branch->outputs) draft_.release(*output);
+    for (Term* output : branch->outputs) release(*output);
   }
 
   void share_if_small(Term* term) {

@@ -33,7 +33,9 @@ class Finisher {
     for (Term* output : main.outputs) give_name(*output);
     Terms terms;
     for (const Body* body : bodies) collect_terms(*body, terms);
-    std::ranges::stable_partition(terms, [](const Term* term) { return !term->is_new; });
+    for (Term* term : terms) {
+      if (!term->is_new) give_name(*term);
+    }
     for (Term* term : terms) give_name(*term);
     return graph(main);
   }
@@ -54,7 +56,8 @@ class Finisher {
       const bool is_input = output->producer == nullptr && !is_initializer(*output);
       const bool is_own =
           output->producer != nullptr ? output->producer->home == &body : output->home == &body && output->name == name;
-      if (!(is_own || (is_main && !is_input)) || !claimed.insert(output).second) output = add_identity(*output, body);
+      const bool can_be_named = is_own || (is_main && !is_input);
+      if (!can_be_named || !claimed.insert(output).second) output = add_identity(*output, body);
       if (is_main || output->is_new) output->name = name;
       settled.emplace(name, output);
     }

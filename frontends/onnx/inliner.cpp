@@ -96,7 +96,7 @@ struct Renaming {
   const Renaming* outer = nullptr;
   std::unordered_map<std::string_view, std::string> names;
 
-  const std::string& operator()(const std::string& name) const {
+  std::string operator()(const std::string& name) const {
     const auto found = names.find(name);
     if (found != names.end()) return found->second;
     return outer != nullptr ? (*outer)(name) : name;
@@ -236,7 +236,7 @@ class Inliner {
     return copy;
   }
 
-  const std::string& spent(const std::string& name) {
+  std::string spent(std::string name) {
     spend(sizeof(std::string) + name.size());
     return name;
   }

@@ -24,7 +24,7 @@ struct Mistake {
 constexpr std::size_t kInspectedSize = 4096;
 
 constexpr auto kUnpack = "unpack it and pass the .onnx file inside"sv;
-constexpr auto kDownload = "download the file itself, with the site's \"raw\" or \"download\" link"sv;
+constexpr auto kDownload = R"(download the file itself, with the site's "raw" or "download" link)"sv;
 constexpr auto kTorchExport = "load it in PyTorch and export the model with torch.onnx.export"sv;
 constexpr auto kOriginal = "pass the model that it was made from, exported to ONNX"sv;
 constexpr auto kTensorFlowExport = "convert it to ONNX with tf2onnx"sv;

@@ -1,6 +1,7 @@
 #include "frontends/onnx/read.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "frontends/onnx/data_types.hpp"
 #include "frontends/onnx/limits.hpp"
@@ -36,7 +37,7 @@ void add_opsets(const Imports& imports, Opsets& opsets) {
 }
 
 void read_tensor_type(const TypeProto::Tensor& tensor, ValueInfo& info) {
-  if (tensor.has_shape() && static_cast<std::size_t>(tensor.shape().dim_size()) > kMaxRank) {
+  if (tensor.has_shape() && std::cmp_greater(tensor.shape().dim_size(), kMaxRank)) {
     info.unsupported = fmt::format("a tensor of rank {}, above the limit of {}", tensor.shape().dim_size(), kMaxRank);
     return;
   }
