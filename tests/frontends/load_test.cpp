@@ -64,8 +64,9 @@ TEST(Load, LargeWeightsAreViewsIntoTheFile) {
   for (const bool raw : {true, false}) {
     const Model model = load_model(folder.write(raw ? "raw" : "list", with_weights(raw).SerializeAsString()));
     const std::byte* const start = model.encoded->data();
-    EXPECT_GT(weights_of(model).bytes().data(), start);
-    EXPECT_LT(weights_of(model).bytes().data(), start + model.encoded->size());
+    const auto window = weights_of(model).storage()->window(0, 4);
+    EXPECT_GT(window->data(), start);
+    EXPECT_LT(window->data(), start + model.encoded->size());
     EXPECT_EQ(weights_of(model), Tensor::of({1000}, counting(1000)));
   }
 }
