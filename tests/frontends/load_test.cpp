@@ -63,7 +63,7 @@ TEST(Load, LargeWeightsAreViewsIntoTheFile) {
   const test::TemporaryFolder folder;
   for (const bool raw : {true, false}) {
     const Model model = load_model(folder.write(raw ? "raw" : "list", with_weights(raw).SerializeAsString()));
-    const std::byte* const start = model.encoded->data();
+    const std::byte* const start = model.encoded->window(0, 1)->data();
     const auto window = weights_of(model).storage()->window(0, 4);
     EXPECT_GT(window->data(), start);
     EXPECT_LT(window->data(), start + model.encoded->size());
