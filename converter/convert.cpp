@@ -7,6 +7,7 @@
 #include "converter/edit/cut.hpp"
 #include "converter/edit/preprocess.hpp"
 #include "converter/lower/lower.hpp"
+#include "ir/layers/basic.hpp"
 #include "ir/text.hpp"
 #include "ir/xml/net.hpp"
 #include "ir/xml/read.hpp"
@@ -28,6 +29,20 @@ mapping::ImportOptions import_options(const ConvertOptions& options) {
   return {is_reshaped ? keep_with_declared_ranks : keep_with_declared_sizes};
 }
 
+/// Lets the summary call small constants, too, what the model calls them.
+void name_constants(const frontend::Model& model, const Graph& graph) {
+  std::unordered_map<const Storage*, const std::string*> names;
+  for (const frontend::Initializer& initializer : model.graph.initializers) {
+    if (const auto* tensor = std::get_if<Tensor>(&initializer.value))
+      names[tensor->storage().get()] = &initializer.name;
+  }
+  for (const Layer& layer : graph) {
+    const auto* constant = layer.as<Constant>();
+    const auto name = names.find(constant != nullptr ? constant->value.storage().get() : nullptr);
+    if (name != names.end()) layer.output().set_name(*name->second);
+  }
+}
+
 PortEdits read_onnx(const ModelSource& source, const ConvertOptions& options, Folder& folder, Conversion& result) {
   frontend::Model model = source.load_onnx(options.op_libraries);
   PortEdits ports = edit_model(options.edits, model);
@@ -37,6 +52,7 @@ PortEdits read_onnx(const ModelSource& source, const ConvertOptions& options, Fo
   check_dependences(model.graph, result.diagnostics.warnings);
   result.graph = mapping::import_model(model, &folder, result.diagnostics, import_options(options));
   check_layers(result.graph, result.diagnostics.warnings);
+  if (options.fp16) name_constants(model, result.graph);
   return ports;
 }
 

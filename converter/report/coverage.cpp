@@ -196,7 +196,11 @@ std::vector<Coverage::Blocker> Coverage::ranked_blockers() const {
   for (std::size_t index = 0; index < models.size(); ++index) {
     std::vector<Problem> problems = models[index].blockers;
     if (!models[index].error.empty()) problems.push_back({.cause = models[index].error});
-    for (const Problem& problem : problems) {
+    for (Problem& problem : problems) {
+      // Which input it is, and the flag for it, differ from model to model.
+      if (const std::size_t end = problem.cause.find(", but input "); problem.op.empty() && end != std::string::npos) {
+        problem = {.cause = problem.cause.substr(0, end), .remedy = "give the shapes with --input"};
+      }
       const std::string op = OperatorVersion(problem.op).name;
       const std::pair key(op, op.empty() ? problem.cause : "");
       Blocker& blocker = found.try_emplace(key, Blocker{op, {}, problem.remedy}).first->second;

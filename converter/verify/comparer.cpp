@@ -91,7 +91,8 @@ std::optional<Difference> Comparer::find_divergence(const Truth& truth, const Te
     const Tensor* const expected = counterpart(truth, value, tensor);
     if (expected == nullptr) return;
     // An integer that rounding has moved by one is no fault unless it shows.
-    if (!first && (is_float(expected->element()) || !outputs_agree)) {
+    // Nor is anything in IR v7, where a fused layer can bear the name of a tensor that it has swallowed.
+    if (!first && ((is_float(expected->element()) && !is_classic_) || !outputs_agree)) {
       Difference difference = compare_elements(*expected, tensor, tolerance_);
       difference.name = value.name();
       if (!difference.agrees()) first = std::move(difference);

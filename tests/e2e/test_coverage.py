@@ -83,6 +83,12 @@ def test_a_bad_file_stops_no_other_and_blockers_are_ranked(folder):
     assert "1 of 5 models" in onnx2ir("coverage", folder, status=1).stdout
 
 
+def test_dynamic_inputs_rank_as_one_blocker(tmp_path):
+    onnx.save(GOOD, tmp_path / "a.onnx")
+    onnx.save(custom("y = Relu(z)", "(float[N] z) => (float[N] y)"), tmp_path / "b.onnx")
+    assert [blocker["models"] for blocker in cover(tmp_path, "--ir-version", "7", status=1)["blockers"]] == [2]
+
+
 def test_the_suggested_cuts_work(tmp_path):
     x = noise(2, 4)
     tail = custom("a = Relu(x) b = Neg(a) c = acme.Suppress(b, a) y = Abs(c)")

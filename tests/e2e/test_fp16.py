@@ -91,7 +91,9 @@ def test_a_constant_that_fp16_would_harm_stays_and_is_named(case, version, run, 
     )
     summary = onnx2ir(save(proto, tmp_path), "-o", tmp_path, "--fp16", "--ir-version", version).stdout
     (kept,) = [line for line in summary.splitlines() if "Kept FP32" in line]
-    assert reason in kept
+    # IR v7 adds the negated offset, which is a new constant.
+    name = "input 1 of y" if (case, version) == ("offset", "7") else "k"
+    assert f" {name} (" in kept and reason in kept
     assert "1 constant compressed" in summary
     feed = random_feed(proto)
     want = run_onnxruntime(proto, feed)[0]

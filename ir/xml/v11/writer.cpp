@@ -47,6 +47,15 @@ std::string_view tensor_name(Value value) {
                                                                       : std::string_view();
 }
 
+/// The layout of the input or output that gives the value its name. OpenVINO reads it from the port that computes it.
+std::string layout_of(Value value) {
+  if (const auto* input = value.made_by<Input>()) return input->layout;
+  for (const Use& use : value.uses()) {
+    if (const auto* output = use.layer->as<Output>()) return output->layout;
+  }
+  return {};
+}
+
 struct PortId {
   std::size_t layer;
   std::size_t port;
@@ -147,9 +156,9 @@ class GraphWriter {
     write_hints(form.hints);
     write_inputs(id, sources);
     xml_.open("output");
-    const std::string layout = layer.as<Input>() != nullptr ? layer.as<Input>()->layout : "";
     for (std::size_t index = 0; index < layer.output_count(); ++index) {
-      write_port(sources.size() + index, layer.output(index).type(), tensor_names(layer.output(index)), layout);
+      const Value output = layer.output(index);
+      write_port(sources.size() + index, output.type(), tensor_names(output), layout_of(output));
     }
     xml_.close();
     write_bodies(original(layer.op()), sources.size());

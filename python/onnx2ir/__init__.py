@@ -1,0 +1,184 @@
+"""Converts ONNX models to OpenVINO IR.
+
+A model is a path, the bytes of an ONNX file, or an `onnx.ModelProto`. Whatever is wrong with a model or a file raises
+`Error`, and a malformed option `ValueError`. The GIL is released while the work is done.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypedDict
+
+from . import _native
+from ._native import Error
+from ._results import Conversion, Coverage, Operator, Problem, Simplification, Verification
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+    from typing_extensions import Unpack
+
+__all__ = [
+    "Conversion",
+    "Coverage",
+    "Error",
+    "Model",
+    "Operator",
+    "Options",
+    "Problem",
+    "Simplification",
+    "Verification",
+    "convert",
+    "coverage",
+    "simplify",
+    "verify",
+]
+__version__ = _native.version
+
+
+class _Message(Protocol):
+    def SerializeToString(self) -> bytes: ...
+
+
+_Path: TypeAlias = str | os.PathLike[str]
+_Shape: TypeAlias = Sequence[int | str | None]
+_Numbers: TypeAlias = str | float | Sequence[float] | Mapping[str, Sequence[float]]
+Model: TypeAlias = _Path | bytes | bytearray | memoryview | _Message
+
+
+class Options(TypedDict, total=False):
+    """The flags of `onnx2ir convert`. Text is spelled as on the command line."""
+
+    ir_version: int
+    input: str | Mapping[str, _Shape]
+    input_shape: str | _Shape
+    output: str | Sequence[str]
+    batch: int
+    layout: str
+    source_layout: str
+    target_layout: str
+    reverse_input_channels: bool
+    mean_values: _Numbers
+    scale_values: _Numbers
+    fp16: bool
+    tensor_iterator: bool
+    keep_unknown: bool
+    op_libraries: Sequence[_Path]
+    disabled_passes: Sequence[str]
+
+
+def convert(model: Model, destination: _Path = "", **options: Unpack[Options]) -> Conversion:
+    """Write the .xml that `destination` names, or else one in that folder, and the .bin beside it."""
+    done = _native.convert(*_source(model), os.fsencode(destination), _native_options(options))
+    return Conversion(Path(os.fsdecode(done.pop("xml"))), Path(os.fsdecode(done.pop("bin"))), **done)
+
+
+def coverage(model: Model, **options: Unpack[Options]) -> Coverage:
+    """Tell whether `convert` would succeed, and list everything that is in the way."""
+    (found,) = json.loads(_native.coverage(*_source(model), _native_options(options)))["models"]
+    if found["error"] is not None:
+        raise Error(f"{found['path']}: {found['error']}")
+    return Coverage(
+        supported=found["supported"],
+        operators=[Operator(**operator) for operator in found["operators"]],
+        blockers=[Problem(**problem) for problem in found["blockers"]],
+        warnings=[Problem(**problem) for problem in found["warnings"]],
+        cut={flag: value for flag, value in (found["cut"] or {}).items() if isinstance(value, str)},
+    )
+
+
+def verify(
+    model: Model,
+    xml: _Path,
+    *,
+    inputs: Mapping[str, ArrayLike] | None = None,
+    data: _Path | None = None,
+    seed: int = 0,
+    tolerance: float | None = None,
+    independent: bool = False,
+    **options: Unpack[Options],
+) -> Verification:
+    """Run the model and the IR on the same inputs, and compare.
+
+    Inputs that are not given are made up; `data` is a folder of ONNX test data instead. `options` are those that the
+    model was converted with. With `independent`, ONNX Runtime runs the model as it is and OpenVINO the IR.
+    """
+    if independent and (options or data is not None):
+        raise ValueError("an independent check takes neither options nor data")
+    with _as_file(model) as path:
+        if independent:
+            from ._arrays import verify_independently
+
+            return verify_independently(path, os.fspath(xml), inputs or {}, seed, tolerance)
+        arrays = {}
+        if inputs:
+            from ._arrays import to_native
+
+            arrays = {name: to_native(values) for name, values in inputs.items()}
+        conversion = _native_options(options) if options else None
+        folder = os.fsencode(data or "")
+        return Verification(
+            **_native.verify(os.fsencode(path), os.fsencode(xml), arrays, folder, seed, tolerance, conversion)
+        )
+
+
+def simplify(
+    model: Model, destination: _Path, *, input: str | Mapping[str, _Shape] = "", verify: bool = False
+) -> Simplification:
+    """Write a smaller ONNX model that computes the same. With `verify`, a difference raises `Error`."""
+    shapes = _native_options({"input": input})
+    with _as_file(model) as path:
+        return Simplification(**_native.simplify(os.fsencode(path), os.fsencode(destination), shapes, verify))
+
+
+def _source(model: Model) -> tuple[bytes, bool]:
+    """The model's path or its contents, and whether it is the path."""
+    if isinstance(model, str | os.PathLike):
+        return os.fsencode(model), True
+    if isinstance(model, bytes | bytearray | memoryview):
+        return bytes(model), False
+    if not hasattr(model, "SerializeToString"):
+        raise TypeError(f"a model is a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
+    return model.SerializeToString(), False
+
+
+@contextlib.contextmanager
+def _as_file(model: Model) -> Iterator[str]:
+    contents, is_path = _source(model)
+    if is_path:
+        yield os.fsdecode(contents)
+        return
+    with tempfile.TemporaryDirectory(prefix="onnx2ir-") as folder:
+        path = Path(folder, "model.onnx")
+        path.write_bytes(contents)
+        yield str(path)
+
+
+def _spelled(value: object) -> str:
+    """A shape, a list of numbers, or a mapping from names to either, as the command line has it."""
+    if isinstance(value, Mapping):
+        return ",".join(f"{name}{_spelled(item)}" for name, item in value.items())
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return f"[{','.join(map(_spelled, value))}]"
+    return "?" if value is None else str(value)
+
+
+def _native_options(options: Mapping[str, Any]) -> _native.Options:
+    result = _native.Options()
+    for name, value in options.items():
+        if name not in Options.__annotations__:
+            raise TypeError(f"there is no option {name!r}")
+        if value is None:
+            continue
+        if name in ("input", "input_shape", "mean_values", "scale_values"):
+            value = _spelled(value)
+        elif name == "output" and not isinstance(value, str):
+            value = ",".join(value)
+        elif name == "op_libraries":
+            value = [os.fsencode(path) for path in value]
+        setattr(result, name, value)
+    return result

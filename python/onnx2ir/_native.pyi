@@ -1,0 +1,23 @@
+from typing import Any, TypeAlias
+
+_Array: TypeAlias = tuple[str, list[int], bytes]
+
+version: str
+
+class Error(Exception): ...
+class Options: ...
+
+def convert(model: bytes, is_path: bool, destination: bytes, options: Options, /) -> dict[str, Any]: ...
+def coverage(model: bytes, is_path: bool, options: Options, /) -> str: ...
+def verify(
+    model: bytes,
+    xml: bytes,
+    inputs: dict[str, _Array],
+    data: bytes,
+    seed: int,
+    tolerance: float | None,
+    options: Options | None,
+    /,
+) -> dict[str, Any]: ...
+def made_up_inputs(xml: bytes, seed: int, attempt: int, /) -> dict[str, _Array] | None: ...
+def simplify(model: bytes, destination: bytes, shapes: Options, check: bool, /) -> dict[str, Any]: ...

@@ -1,0 +1,72 @@
+"""What the functions return."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Conversion:
+    xml: Path
+    bin: Path
+    layers: dict[str, int]
+    """How many layers of each type the .xml has."""
+    kept_fp32: dict[str, str]
+    """With `fp16`, the constants that stay FP32, each with the reason."""
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Problem:
+    node: str | None
+    operator: str | None
+    opset: int | None
+    cause: str
+    remedy: str | None
+
+
+@dataclass(frozen=True)
+class Operator:
+    name: str
+    count: int
+    layers: str | None
+    """What it becomes; None for an operator that is not known."""
+    blocked: int
+    """How many of its nodes stop the conversion."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """True if the model converts."""
+
+    supported: bool
+    operators: list[Operator]
+    blockers: list[Problem]
+    warnings: list[Problem]
+    cut: dict[str, str]
+    """The `input` or `output` option that leaves the blockers out, if there is one."""
+
+    def __bool__(self) -> bool:
+        return self.supported
+
+
+@dataclass(frozen=True)
+class Verification:
+    """True if the models agree."""
+
+    passed: bool
+    errors: dict[str, float]
+    """The largest absolute error in each output."""
+    first_divergence: str | None
+    """The first tensor that is wrong, where that is known."""
+    warnings: list[str]
+    report: str
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+@dataclass(frozen=True)
+class Simplification:
+    operators_before: dict[str, int]
+    operators_after: dict[str, int]
+    warnings: list[str]
