@@ -77,8 +77,9 @@ Ints shape_for(const Layer& input, const Recipe& recipe) {
   Ints shape;
   for (const Dim& dim : *declared) {
     const bool is_colour = declared->size() == 4 && shape.size() == 1;
-    const std::int64_t size = is_colour ? std::min<std::int64_t>(recipe.size, 3) : recipe.size;
-    const std::int64_t chosen = shape.empty() ? recipe.batch : size;
+    std::int64_t chosen = shape.size() + 1 == declared->size() ? recipe.last : recipe.size;
+    if (is_colour) chosen = std::min<std::int64_t>(chosen, 3);
+    if (shape.empty()) chosen = recipe.batch;
     shape.push_back(dim.is_static() ? dim.value() : chosen);
   }
   constexpr std::int64_t kMostElements = std::int64_t{1} << 28;
@@ -114,8 +115,9 @@ std::vector<Recipe> recipes_for(const Graph& graph, const Feed& given) {
   if (lacks_any) kinds.push_back(Numbers::positive);
   if (has_integers) kinds.insert(kinds.end(), {Numbers::ones, Numbers::zeros});
   std::vector<Recipe> recipes;
-  for (const auto& [batch, size] : {std::pair{2, 32}, {1, 32}, {3, 3}, {1, 224}, {1, 1}}) {
-    for (const Numbers numbers : kinds) recipes.push_back({numbers, batch, size});
+  for (const auto& [batch, size, last] :
+       {std::tuple{2, 32, 32}, {1, 32, 32}, {3, 3, 3}, {1, 224, 224}, {1, 1, 32}, {1, 1, 1}}) {
+    for (const Numbers numbers : kinds) recipes.push_back({numbers, batch, size, last});
     if (!is_dynamic) break;
   }
   return recipes;

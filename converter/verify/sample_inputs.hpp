@@ -12,9 +12,10 @@ struct Recipe {
   enum class Numbers : std::uint8_t { mixed, positive, ones, zeros };
 
   Numbers numbers;
-  /// For the dimensions that the model leaves open: on the first axis, and on any other.
+  /// For the dimensions that the model leaves open: on the first axis, on any other, and on the last.
   std::int64_t batch;
   std::int64_t size;
+  std::int64_t last;
 };
 
 /// The recipes for the inputs that `given` lacks, the most telling first.

@@ -16,12 +16,15 @@
 #include "ir/xml/read.hpp"
 #include "mapping/import.hpp"
 #include "runtime/support/convert.hpp"
+#include "runtime/support/loop_limit.hpp"
 
 namespace onnx2ir {
 namespace {
 
 constexpr double kTolerance = 1e-3;
 constexpr double kHalfTolerance = 5e-2;
+/// Made-up inputs may never meet the condition that ends a loop.
+constexpr std::int64_t kMostLoopSteps = 20'000;
 
 /// Gives the model's open dimensions the sizes that conversion has fixed, which nothing else would run with.
 void adopt_input_shapes(const Graph& result, frontend::Model& model) {
@@ -87,6 +90,8 @@ bool has_nan(const Tensor& tensor) {
 
 /// Tries recipes until the source runs, and if possible without NaN, which would compare equal whatever its cause.
 Comparer::Truth run_on_samples(const Comparer& comparer, const Graph& source, const Feed& given, std::uint64_t seed) {
+  std::optional<runtime::LoopLimit> limit;
+  if (given.size() < source.inputs().size()) limit.emplace(kMostLoopSteps);
   std::optional<Comparer::Truth> with_nan;
   std::string first_failure;
   for (const Recipe& recipe : recipes_for(source, given)) {
@@ -147,6 +152,16 @@ std::vector<ConvertOptions> likely_conversions(const Graph& result, bool classic
   return {plain, reshaped};
 }
 
+/// IR v7 names layers alone, and a fused layer is called after its first node, not after the tensor that it gives.
+void restore_tensor_names(const Graph& classic, const std::optional<WeightCheck>& fresh) {
+  for (const Layer& layer : classic) {
+    for (const Value value : layer.outputs()) {
+      const bool is_known = fresh && fresh->tensor_names.contains(value.name());
+      value.set_name(is_known ? fresh->tensor_names.at(value.name()) : "");
+    }
+  }
+}
+
 std::string describe(const std::optional<WeightCheck>& weights) {
   if (!weights) return "checked by running alone";
   if (!weights->damage) return counted(weights->tensor_count, "tensor") + ", as a fresh conversion gives them";
@@ -191,6 +206,7 @@ Verification verify(const std::string& source_path, const std::string& result_pa
     if (verification.weights || !xml::is_ir_file(result_path)) break;
     verification.weights = check_weights(source_path, result_path, conversion, options.tolerance);
   }
+  if (classic) restore_tensor_names(result, verification.weights);
 
   const Comparer comparer(source, result, verification.tolerance, classic || is_classic(source_path));
   const Feed given = in_file(source_path, [&] { return given_inputs(source, options); });

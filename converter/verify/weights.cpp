@@ -78,6 +78,9 @@ std::optional<WeightCheck> check_weights(const std::string& source_path, const s
   }
   if (!layout) return std::nullopt;
   WeightCheck check{layout->placements().size()};
+  for (const Layer& layer : conversion.graph) {
+    if (layer.output_count() == 1) check.tensor_names.emplace(layer.name(), layer.output().name());
+  }
   if (layout->size() == 0) return check;
   const std::shared_ptr<const MappedFile> bin = MappedFile::open(xml::weights_path(xml_path));
   const xml::Net net = xml::read_net(xml_path);

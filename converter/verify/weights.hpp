@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -13,6 +14,8 @@ struct WeightCheck {
   std::size_t tensor_count = 0;
   /// The first part of the .bin that is not what it should be, named after its layer.
   std::optional<Difference> damage;
+  /// From a layer's name to that of the source's tensor that it computes.
+  std::map<std::string, std::string> tensor_names;
 };
 
 /// Converts the source again, in memory. If that gives the very same .xml, the .bin is compared with what it should

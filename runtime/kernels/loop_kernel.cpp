@@ -1,6 +1,7 @@
 #include "ir/layers/control.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/support/loop_limit.hpp"
 #include "runtime/support/memory.hpp"
 #include "runtime/support/movement.hpp"
 
@@ -22,6 +23,7 @@ Tensors compute(const Loop& layer, const Call& call) {
   Tensors operands(call.inputs().begin() + 1, call.inputs().end());
   std::vector<Tensors> scans(call.outputs().size() - states);
   for (std::int64_t step = 0; goes_on && (limit == -1 || step < limit); ++step) {
+    require(LoopLimit::allows(step), "has not ended after {} steps", step);
     operands[0] = Tensor::of<std::int64_t>({}, {step});
     const Tensors results = body.run(operands);
     goes_on = results[0].int_at(0) != 0;

@@ -114,6 +114,22 @@ def test_avoids_inputs_that_give_nan(tmp_path):
     assert "holds NaN on these inputs" in verify(tmp_path, "--input", f"x={tmp_path}/x.npy")
 
 
+def test_avoids_inputs_on_which_a_loop_never_ends(tmp_path):
+    text = """(float[8] x) => (float[8] y) { y = Loop("", go, x) <body = doubling (int64 i, bool c, float[8] v)
+        => (bool more, float[8] twice) { twice = Add(v, v) least = ReduceMin<keepdims = 0>(twice)
+        more = Less(least, limit) }> }"""
+    convert(model(text, go=np.bool_(True), limit=np.float32(10)), tmp_path)
+    assert "Verified   yes" in verify(tmp_path)
+
+
+def test_knows_what_a_fused_classic_layer_computes(tmp_path):
+    text = "(float[1,2,5,5] x) => (float[1,3,3,3] y) { c = Conv(x, w) shifted = Add(c, b) y = Tanh(shifted) }"
+    convert(model(text, w=noise(3, 2, 3, 3), b=noise(3, 1, 1)), tmp_path, "--ir-version", 7)
+    verify(tmp_path)
+    replace_weights(tmp_path, noise(3, 1, 1), -noise(3, 1, 1))
+    assert "first at tensor 'shifted'" in verify(tmp_path, status=1)
+
+
 def test_inputs_follow_the_seed_and_the_shapes(tmp_path):
     convert(two_products(), tmp_path)
     outputs = [verify(tmp_path, "--seed", seed).split("Output")[1] for seed in (1, 1, 2)]
