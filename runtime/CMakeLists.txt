@@ -2,7 +2,7 @@ onnx2ir_library(onnx2ir_runtime FOLDERS . kernels support)
 target_link_libraries(onnx2ir_runtime PUBLIC onnx2ir_xml)
 target_include_directories(onnx2ir_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 # The plain name belongs to the self-contained library.
-set_target_properties(onnx2ir_runtime PROPERTIES OUTPUT_NAME onnx2ir_kernels)
+set_target_properties(onnx2ir_runtime PROPERTIES OUTPUT_NAME onnx2ir_kernels OPTIMIZE_DEPENDENCIES ON)
 # Folded constants must not depend on whether the processor fuses a multiplication and an addition.
 target_compile_options(onnx2ir_runtime PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 target_compile_options(onnx2ir_runtime PRIVATE "$<$<CONFIG:Release>:-O3;-ffunction-sections;-fdata-sections>")

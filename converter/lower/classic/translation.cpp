@@ -92,6 +92,7 @@ void Translation::bind(const Layer& layer, const Values& twins) {
     if (twin.shape() != source.shape())
       throw std::logic_error(fmt::format("lowering turned {} into {}", source.type(), twin.type()));
     twins_[source] = twin;
+    if (twin.name().empty()) twin.set_name(source.name());
     // The last of the new layers takes the node's name.
     const auto* classic = twin.made_by<ClassicLayer>();
     if (classic != nullptr && twin.producer().name() == layer.name() + '/' + classic->type && !layer.name().empty()) {
