@@ -149,7 +149,10 @@ std::vector<ConvertOptions> likely_conversions(const Graph& result, bool classic
   ConvertOptions reshaped = plain;
   for (const Layer* input : result.inputs())
     reshaped.edits.inputs.push_back({input->name(), input->output().type().shape});
-  return {plain, reshaped};
+  std::vector<ConvertOptions> guesses{plain, reshaped};
+  plain.fp16 = reshaped.fp16 = true;
+  if (holds_halves(result)) guesses.insert(guesses.begin(), {plain, reshaped});
+  return guesses;
 }
 
 /// IR v7 names layers alone, and a fused layer is called after its first node, not after the tensor that it gives.

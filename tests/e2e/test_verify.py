@@ -70,6 +70,11 @@ def test_finds_damage_that_no_input_reaches(tmp_path, flags):
     assert "fresh conversion's: 1 of 200000 values are wrong" in report
 
 
+def test_checks_compressed_weights_too(tmp_path):
+    convert(two_products(), tmp_path, "--fp16")
+    assert "as a fresh conversion gives them" in verify(tmp_path)
+
+
 def test_tolerance_can_be_chosen(tmp_path):
     convert(two_products(), tmp_path)
     save(two_products(second=noise(8, 8, seed=1) * np.float32(1.01)), tmp_path)
