@@ -95,6 +95,7 @@ def test_integers_chosen_by_floats_stay_exact(tmp_path):
     [
         ("(double[2] x) => (double[2] y) { y = Add(x, x) }", "f64 in f32"),
         ("(int64[2] x) => (int64[2] y) { k = Constant<value_int=2654435761>() y = Mul(x, k) }", "i64 in 32 bits"),
+        ("() => (int64 y) { y = Constant<value_int=5000000000>() }", "i64 in 32 bits"),
         ("(uint32[2] x, uint32[2] z) => (uint32[2] y) { y = Max(x, z) }", "u32 and u64 as i32"),
         ("(int32[2,2] x) => (int32[2,2] y) { y = MatMul(x, x) }", "beyond 2^24"),
         ("(int64[2] x) => (int64[2] y) { k = Constant<value_int=512>() m = Mul(x, k) y = Add(m, x) }", None),

@@ -169,7 +169,7 @@ WINDOWS = [
     case("MaxPool", IMAGE, kernel_shape=[3, 3], strides=[2, 2], auto_pad="SAME_LOWER"),
     case("AveragePool", IMAGE, kernel_shape=[3, 3], strides=[2, 2], auto_pad="SAME_UPPER", count_include_pad=1),
     case("AveragePool", IMAGE, kernel_shape=[2, 2], dilations=[2, 3], pads=[1] * 4, opset=19),
-    case("MaxPool", IMAGE[:0], kernel_shape=[2, 2]),
+    case("MaxPool", Fixed(IMAGE[:0]), kernel_shape=[2, 2]),
     case("ConvTranspose", IMAGE, Const(noise(3, 2, 3, 3)), strides=[2, 2], auto_pad="SAME_UPPER"),
     case("LpPool", IMAGE, kernel_shape=[2, 3], strides=[2, 2], pads=[0, 1, 0, 1], ceil_mode=1, p=3),
     case("GlobalLpPool", IMAGE, p=1),

@@ -56,7 +56,7 @@ Value wrapped(Builder& b, Value x, ElementType to) {
 Value reduce_axis_exactly(Builder& b, Reduce::Operation operation, Value x, std::int64_t axis) {
   const bool is_sum = operation == Reduce::Operation::sum;
   const bool is_min = operation == Reduce::Operation::min;
-  if (!x.dim(axis).is_static() || x.dim(axis) == 0) {
+  if (!x.dim(axis).is_static()) {
     const double extreme = is_min ? highest_value(i32) : std::max(lowest_value(x.element()), lowest_value(i32));
     const Value filler = b.filled(x.element(), is_sum ? 0 : extreme, mapping::shape_with(b, x, axis, b.list({1})));
     x = b.concat({x, filler}, axis);
@@ -106,7 +106,7 @@ Values reduce_integers_exactly(Builder& b, const Layer& layer) {
   const auto* source = layer.as<Reduce>();
   if (source == nullptr || source->operation == prod || source->operation == l2) return {};
   const std::optional<Ints> listed = constant_ints(layer.input(1));
-  if (!listed || !may_be_large(layer.input(0))) return {};
+  if (!listed || layer.input(0).shape().element_count() == 0 || !may_be_large(layer.input(0))) return {};
   Value x = layer.input(0);
   const Ints axes = normalize_axes(*listed, x.rank());
   if (source->operation == l1) x = b.apply(Function::abs, x);

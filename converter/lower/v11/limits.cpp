@@ -75,10 +75,16 @@ std::span<const Value> sources_of(const Layer& layer) {
 bool is_data(Value value) { return value.constant() == nullptr && !is_modest(value); }
 
 bool computes_in_f64(const Layer& layer) {
+  if (layer.as<Output>() != nullptr) {
+    return layer.input(0).element() == f64 && is_constant_beyond(layer.input(0), highest_value(f32));
+  }
   return std::ranges::any_of(layer.outputs(), [](Value output) { return output.element() == f64 && is_data(output); });
 }
 
 bool may_exceed_32_bits(const Layer& layer) {
+  constexpr double kLargest = std::numeric_limits<std::int32_t>::max();
+  if (layer.as<Output>() != nullptr)
+    return layer.input(0).element() == i64 && is_constant_beyond(layer.input(0), kLargest);
   const auto* eltwise = layer.as<Eltwise>();
   if (eltwise == nullptr || layer.output().element() != i64) return false;
   const Operation operation = eltwise->operation;
@@ -87,7 +93,7 @@ bool may_exceed_32_bits(const Layer& layer) {
   const auto has_constant_beyond = [&layer](double bound) {
     return std::ranges::any_of(layer.inputs(), [bound](Value input) { return is_constant_beyond(input, bound); });
   };
-  if (has_constant_beyond(std::numeric_limits<std::int32_t>::max())) return true;
+  if (has_constant_beyond(kLargest)) return true;
   return operation == Operation::mul && has_constant_beyond(kLargeFactor) &&
          std::ranges::any_of(layer.inputs(), is_data);
 }
@@ -118,7 +124,7 @@ struct Limit {
 
 constexpr std::array kLimits{
     Limit{computes_in_f64, "OpenVINO computes f64 in f32, and gives the largest f32 for an infinite f64 result"},
-    Limit{may_exceed_32_bits, "OpenVINO computes i64 in 32 bits, which this arithmetic may exceed"},
+    Limit{may_exceed_32_bits, "OpenVINO computes i64 in 32 bits, which this value may exceed"},
     Limit{needs_unsigned_range, "OpenVINO computes u32 and u64 as i32, so values from 2^31 on go wrong"},
     Limit{passes_integers_through_floats, "OpenVINO computes this in f32, so results beyond 2^24 are rounded"},
 };
