@@ -15,10 +15,10 @@ set(compact_loops -O2 -ftree-vectorize "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-mod
 set_source_files_properties(
   kernels/activation_kernel.cpp kernels/eltwise_kernel.cpp kernels/mat_mul_kernel.cpp kernels/pooling_kernel.cpp
   kernels/reduce_kernel.cpp support/convert.cpp support/movement.cpp
-  PROPERTIES COMPILE_OPTIONS "${compact_loops}")
+  PROPERTIES COMPILE_OPTIONS "${compact_loops}" SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(
   kernels/convolution_kernel.cpp support/gemm.cpp
-  PROPERTIES COMPILE_OPTIONS "${compact_loops};-ffp-contract=fast")
+  PROPERTIES COMPILE_OPTIONS "${compact_loops};-ffp-contract=fast" SKIP_PRECOMPILE_HEADERS ON)
 # These are in every cropped library, and take no time beside the kernels.
 set_source_files_properties(executor.cpp model.cpp npy.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os> SKIP_PRECOMPILE_HEADERS ON)
