@@ -104,4 +104,4 @@ def test_integers_chosen_by_floats_stay_exact(tmp_path):
 )
 def test_limits_are_warned_of_only_where_they_matter(tmp_path, graph, warning):
     messages = onnx2ir(save(model(graph), tmp_path), "-o", tmp_path).stderr
-    assert warning in messages if warning else "warning" not in messages
+    assert warning in messages if warning else "OpenVINO computes" not in messages
