@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from harness import assert_same, onnx2ir, run_builtin, run_openvino
+from harness import assert_same, onnx2ir, run_builtin, run_onnxruntime, run_openvino
 
 DATA = Path(onnx.__file__).parent / "backend/test/data"
 SUITES = ("node", "simple", "pytorch-converted", "pytorch-operator")
@@ -26,6 +26,10 @@ REFUSED = {
 BEYOND_OPENVINO = {
     r"cast(like)?_FLOAT(16)?_to_DOUBLE(_expanded)?": "f64 in f32",
     r"operator_add(constant|(_size1_right|_size1_singleton)?_broadcast)": "f64 in f32",
+}
+# Converted with this warning. The expected outputs contradict the specification, so ONNX Runtime's count instead.
+DISPUTED = {
+    r"qlinearmatmul_[23]D_int8_float(16|32)": "results beyond int8 saturate",
 }
 # Their expected outputs are one draw of a particular generator.
 RANDOM = r"bernoulli.*|training_dropout(_default)?(_mask)?"
@@ -71,7 +75,7 @@ def data_sets(case):
 
 def test_the_lists_name_real_cases():
     assert len(CASES) > 1500, "this onnx package lacks the test data"
-    for pattern in (*REFUSED, *BEYOND_OPENVINO):
+    for pattern in (*REFUSED, *BEYOND_OPENVINO, *DISPUTED):
         assert any(re.fullmatch(pattern, short_name(case)) for case in CASES), pattern
 
 
@@ -83,7 +87,12 @@ def test_case(case, tmp_path):
     if reason:
         assert reason in messages
         return
-    for feed, want in data_sets(case):
+    for feed, stored in data_sets(case):
+        want = stored
+        if dispute := listed(DISPUTED, case):
+            assert dispute in messages
+            want = run_onnxruntime(onnx.load(case / "model.onnx"), feed)
+            assert not np.array_equal(want[0], stored[0])
         is_half = any(array.dtype == np.float16 for array in want)
         tolerance = {"rtol": 1e-2, "atol": 1e-3} if is_half else {}
         assert_same(run_builtin(xml, feed), want, **tolerance)
