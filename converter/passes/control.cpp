@@ -1,5 +1,6 @@
 #include "ir/layers/control.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "converter/passes/rewrites.hpp"
@@ -7,6 +8,10 @@
 
 namespace onnx2ir::passes {
 namespace {
+
+constexpr std::size_t kMostUnrolledLayers = 10000;
+
+bool all_constant(const Values& values) { return std::ranges::all_of(values, &Value::constant); }
 
 /// Repeats a body's layers in the builder's graph, and returns its outputs there.
 Values inlined(Builder& b, const Graph& body, const Values& arguments) {
@@ -65,6 +70,34 @@ Values inline_branch(Builder& b, const Layer& layer) {
   if (choice == nullptr || layer.input(0).constant() == nullptr) return {};
   const Graph& taken = layer.input(0).constant()->int_at(0) != 0 ? *choice->then_body : *choice->else_body;
   return inlined(b, taken, {layer.inputs().begin() + 1, layer.inputs().end()});
+}
+
+/// Unrolls the loop for as long as its steps fold to constants. What was built goes again if they do not.
+Values fold_loop(Builder& b, const Layer& layer) {
+  const auto* loop = layer.as<Loop>();
+  if (loop == nullptr || !all_constant(layer.inputs())) return {};
+  const std::int64_t limit = layer.input(0).constant()->int_at(0);
+  const auto states = static_cast<std::ptrdiff_t>(loop->state_count);
+  // The condition stands where the body takes the step number and gives the next condition.
+  Values current(layer.inputs().begin() + 1, layer.inputs().end());
+  std::vector<Values> scans(layer.output_count() - loop->state_count);
+  std::size_t work = 0;
+  for (std::int64_t step = 0; step != limit && current[0].constant()->int_at(0) != 0; ++step) {
+    work += loop->body->size();
+    if (work > kMostUnrolledLayers) return {};
+    current[0] = b.constant(Tensor::of<std::int64_t>({}, {step}));
+    const Values results = inlined(b, *loop->body, current);
+    if (!all_constant(results)) return {};
+    std::copy_n(results.begin(), states + 1, current.begin());
+    auto next = results.begin() + states + 1;
+    for (Values& scan : scans) scan.push_back(b.unsqueeze(*next++, {0}));
+  }
+  Values outputs(current.begin() + 1, current.begin() + 1 + states);
+  for (const Values& scan : scans) {
+    if (scan.empty()) return {};
+    outputs.push_back(b.concat(scan));
+  }
+  return outputs;
 }
 
 /// The bodies are changed in place, since the layer that had them goes.

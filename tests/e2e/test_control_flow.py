@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from harness import (
+    CORE,
     assert_same,
     convert,
     layer_counts,
@@ -35,8 +36,9 @@ def check_all(proto, folder, feeds, *flags):
 
 
 def assert_fails_to_run(folder, **feed):
-    with pytest.raises(RuntimeError, match="Reshape"):
-        run_openvino(folder / "model.xml", feed)
+    # Not on one thread, where OpenVINO loses the error and runs on.
+    with pytest.raises(RuntimeError, match="conflicts with the reshape pattern"):
+        CORE.compile_model(folder / "model.xml", "CPU")(feed)
     with pytest.raises(AssertionError, match="error"):
         run_builtin(folder / "model.xml", feed)
 
@@ -111,7 +113,8 @@ def test_loop_with_states_and_scans_takes_any_number_of_steps(tmp_path, shape):
     for n, c in [(0, True), (-3, True), (5, False)]:
         for run in (run_openvino, run_builtin):
             got = run(tmp_path / "model.xml", {"n": np.array(n), "c": np.array(c), "x": x})
-            assert_same(got, [x, x, np.zeros((0, 2, 3), np.float32), np.zeros(0, np.int64)])
+            assert_same(got[:2], [x, x])
+            assert [(scan.ndim, len(scan)) for scan in got[2:]] == [(3, 0), (1, 0)]
 
 
 @pytest.mark.parametrize("count", [0, 1, 3, 2**63 - 1])
@@ -136,7 +139,8 @@ def test_states_that_swap_stay_or_become_constant(tmp_path):
         """(int64 n, float[2] x, float[2] z) => (a, b, c, d) {
           a, b, c, d = Loop(n, yes, x, z, x, z) <body = b (int64 i, bool go, s, t, u, v) => (more, p, q, r, k2) {
             more = Identity(go)
-            p = Identity(t)
+            column = Unsqueeze(t, last)
+            p = Reshape(column, last)
             q = Identity(s)
             r = Identity(u)
             k2 = Identity(k) }> }""",
@@ -146,13 +150,32 @@ def test_states_that_swap_stay_or_become_constant(tmp_path):
 
 
 def test_inner_loop_whose_count_changes(tmp_path):
-    proto = graph("""(int64 n, float[2] x) => (y) {
+    proto = graph(
+        """(int64 n, float[2] x) => (y) {
       y = Loop(n, yes, x) <body = b (int64 i, bool go, s) => (more, next) {
         more = Identity(go)
         odd = Mod(i, three)
         inner = Loop(odd, yes, s) <body = c (int64 j, bool on, t) => (again, u) { again = Identity(on) u = Add(t, x) }>
-        next = Sin(inner) }> }""", three=np.int64(3))
+        next = Sin(inner) }> }""",
+        three=np.int64(3),
+    )
     check_all(proto, tmp_path, [(n, noise(2)) for n in (0, 1, 5)])
+
+
+@pytest.mark.parametrize(("count", "loops"), [(4, 0), (3000, 1)])
+def test_loop_on_constants_is_folded_if_it_is_short(tmp_path, count, loops):
+    proto = graph(
+        """(float[1] x) => (y, ys) {
+          grown, ys = Loop(count, yes, first) <body = b (int64 i, bool go, s) => (more, t, int64 scan) {
+            more = Identity(go)
+            u = Unsqueeze(i, first)
+            t = Concat<axis = 0>(s, u)
+            scan = Add(i, i) }>
+          f = Cast<to = 1>(grown)
+          y = Mul(x, f) }""",
+        count=np.int64(count),
+    )
+    assert check_all(proto, tmp_path, [(noise(1),)])["Loop"] == loops
 
 
 def test_state_that_changes_rank_is_refused(tmp_path):

@@ -48,7 +48,10 @@ Values arg_max_as_top_k(Builder& b, const Layer& layer);
 Values resample_as_images(Builder& b, const Layer& layer);
 
 // control.cpp
-Values add_scan_axis(Builder& b, const Layer& layer);
+Values arrange_loop(Builder& b, const Layer& layer);
+
+// fourier.cpp
+Values dft_by_convolution(Builder& b, const Layer& layer);
 
 // pooling.cpp
 Values pad_instead_of_rounding(Builder& b, const Layer& layer);
