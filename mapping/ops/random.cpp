@@ -12,10 +12,20 @@ namespace {
 
 using Function = Activation::Function;
 
+/// FNV-1a, which unlike std::hash is the same everywhere.
+std::uint32_t name_hash(const OnnxNode& node) {
+  std::uint32_t hash = 2166136261U;
+  for (const std::string& name : node.source().outputs) {
+    for (const char letter : name) hash = (hash ^ static_cast<unsigned char>(letter)) * 16777619U;
+  }
+  return hash;
+}
+
 Value unit_noise(Builder& b, const OnnxNode& node, Value shape) {
   const auto* seed = node.find<float>("seed");
-  // The layer takes 0 for no seed.
-  return b.emit(RandomUniform{seed != nullptr ? std::int64_t{std::bit_cast<std::uint32_t>(*seed)} + 1 : 0}, {shape});
+  // Left without a seed, two of OpenVINO's operations may draw the same numbers, so each gets one from its name.
+  const auto bits = seed != nullptr ? std::bit_cast<std::uint32_t>(*seed) : name_hash(node);
+  return b.emit(RandomUniform{std::int64_t{bits} + 1}, {shape});
 }
 
 Value uniform(Builder& b, const OnnxNode& node, Value shape) {

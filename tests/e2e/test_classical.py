@@ -60,7 +60,7 @@ def test_linear_classifier(tmp_path, transform):
 
 @pytest.mark.parametrize("aggregate", ["SUM", "AVERAGE", "MIN", "MAX"])
 def test_tree_regressor(tmp_path, aggregate):
-    options = {"n_targets": 3, "aggregate_function": aggregate, "base_values": [1.0, 2.0, 3.0]}
+    options = {"n_targets": 3, "aggregate_function": aggregate}
     check(single("TreeEnsembleRegressor", **options, **forest("target", 3)), tmp_path, feed={"x": WITH_GAPS})
 
 

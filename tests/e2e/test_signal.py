@@ -68,7 +68,7 @@ def test_windows(tmp_path, kind, periodic):
 
 
 @pytest.mark.parametrize(("bands", "length"), [(8, 16), (80, 400)])
-def test_mel_filters_become_a_constant(tmp_path, bands, length):
+def test_mel_filters_have_their_corners_worked_out_at_conversion(tmp_path, bands, length):
     proto = model(
         "(float[1] x) => (y) { m = MelWeightMatrix(bands, length, rate, low, high) y = Mul(x, m) }",
         bands=np.int64(bands),
@@ -77,4 +77,4 @@ def test_mel_filters_become_a_constant(tmp_path, bands, length):
         low=np.float32(20),
         high=np.float32(7600),
     )
-    assert set(check(proto, tmp_path)) == {"Parameter", "Const", "Multiply", "Result"}
+    assert check(proto, tmp_path)["Floor"] == 0

@@ -1,6 +1,5 @@
 #include "ir/layers/control.hpp"
 
-#include <algorithm>
 #include <unordered_set>
 
 #include "converter/lower/v11/rewrites.hpp"
@@ -20,33 +19,6 @@ bool may_be_view(const Layer& layer) {
          layer.as<Broadcast>() != nullptr || layer.as<Tile>() != nullptr || layer.as<Pad>() != nullptr;
 }
 
-/// OpenVINO overwrites the states one after another, so a new state must not lie in the memory of an old one.
-bool is_overwritten(const Loop& loop, std::size_t state) {
-  Value source = loop.body->outputs()[state]->input(0);
-  const auto first = loop.body->inputs().begin() + 1;
-  if (&source.producer() == loop.body->inputs()[state]) return false;
-  while (may_be_view(source.producer())) source = source.producer().input(0);
-  return std::count(first, first + static_cast<std::ptrdiff_t>(loop.state_count), &source.producer()) > 0;
-}
-
-void arrange_outputs(Builder& body, const Loop& loop) {
-  const Value step = loop.body->inputs().front()->output();
-  for (std::size_t index = 1; index < loop.body->outputs().size(); ++index) {
-    Layer& output = *loop.body->outputs()[index];
-    const Value value = output.input(0);
-    if (!value.type().shape) continue;
-    body.insert_before(Graph::position_of(output));
-    if (index > loop.state_count) {
-      // OpenVINO joins a scan's steps along an axis that they already have.
-      Graph::set_input(output, 0, body.unsqueeze(value, {0}));
-    } else if (is_overwritten(loop, index)) {
-      // A copy, which an index that is not a constant keeps from being optimised away.
-      const Value stack = body.unsqueeze(value, {0});
-      Graph::set_input(output, 0, body.gather(stack, body.min(step, 0)));
-    }
-  }
-}
-
 /// Looks only a short way back: what the passes leave of arithmetic on constants is short.
 bool needs_only_constants(const Layer& layer) {
   constexpr std::size_t kMostLayers = 64;
@@ -61,6 +33,34 @@ bool needs_only_constants(const Layer& layer) {
     }
   }
   return open.empty();
+}
+
+/// OpenVINO overwrites the states one after another, so a new state must not lie in the memory of an old one.
+/// And it takes a constant for the loop's result even where there is no step.
+bool needs_copy(const Loop& loop, std::size_t state) {
+  Value source = loop.body->outputs()[state]->input(0);
+  if (&source.producer() == loop.body->inputs()[state]) return false;
+  if (needs_only_constants(source.producer())) return true;
+  while (may_be_view(source.producer())) source = source.producer().input(0);
+  return source.made_by<Input>() != nullptr;
+}
+
+void arrange_outputs(Builder& body, const Loop& loop) {
+  const Value step = loop.body->inputs().front()->output();
+  for (std::size_t index = 1; index < loop.body->outputs().size(); ++index) {
+    Layer& output = *loop.body->outputs()[index];
+    const Value value = output.input(0);
+    if (!value.type().shape) continue;
+    body.insert_before(Graph::position_of(output));
+    if (index > loop.state_count) {
+      // OpenVINO joins a scan's steps along an axis that they already have.
+      Graph::set_input(output, 0, body.unsqueeze(value, {0}));
+    } else if (needs_copy(loop, index)) {
+      // A copy, which an index that is not a constant keeps from being optimised away.
+      const Value stack = body.unsqueeze(value, {0});
+      Graph::set_input(output, 0, body.gather(stack, body.min(step, 0)));
+    }
+  }
 }
 
 }  // namespace
