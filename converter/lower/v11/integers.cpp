@@ -62,7 +62,8 @@ Value reduce_axis_exactly(Builder& b, Reduce::Operation operation, Value x, std:
     x = b.concat({x, filler}, axis);
   }
   if (!is_sum) return b.emit(TopK{static_cast<std::size_t>(axis), is_min}, {x, b.scalar(i64, 1)});
-  return b.slice(b.emit(CumSum{.reverse = true}, {x, b.scalar(i64, static_cast<double>(axis))}), axis, 0, 1);
+  // Not a Slice, whose size on a dynamic axis a reader could not know.
+  return b.gather(b.emit(CumSum{.reverse = true}, {x, b.scalar(i64, static_cast<double>(axis))}), b.list({0}), axis);
 }
 
 /// Whether a condition is a test of floats, or at most `depth` logical operations away from one.
