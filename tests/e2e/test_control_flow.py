@@ -149,6 +149,13 @@ def test_states_that_swap_stay_or_become_constant(tmp_path):
     check_all(proto, tmp_path, [(n, noise(2), noise(2, seed=1)) for n in range(4)])
 
 
+@pytest.mark.parametrize(("size", "result"), [("2", "Sin(z)"), ("N", "Concat<axis = 0>(z, z)")])
+def test_state_that_the_body_never_reads_keeps_its_initial_value(tmp_path, size, result):
+    proto = graph(f"""(int64 n, float[{size}] x, float[{size}] z) => (y) {{
+      y = Loop(n, yes, x) <body = b (int64 i, bool go, s) => (more, t) {{ more = Identity(go) t = {result} }}> }}""")
+    check_all(proto, tmp_path, [(n, noise(2), noise(2, seed=1)) for n in (0, 2)])
+
+
 def test_inner_loop_whose_count_changes(tmp_path):
     proto = graph(
         """(int64 n, float[2] x) => (y) {

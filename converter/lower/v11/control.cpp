@@ -36,13 +36,26 @@ bool needs_only_constants(const Layer& layer) {
 }
 
 /// OpenVINO overwrites the states one after another, so a new state must not lie in the memory of an old one.
-/// And it takes a constant for the loop's result even where there is no step.
+/// A constant is copied too, lest it be taken for the result of a loop that takes no step.
 bool needs_copy(const Loop& loop, std::size_t state) {
   Value source = loop.body->outputs()[state]->input(0);
   if (&source.producer() == loop.body->inputs()[state]) return false;
   if (needs_only_constants(source.producer())) return true;
   while (may_be_view(source.producer())) source = source.producer().input(0);
   return source.made_by<Input>() != nullptr;
+}
+
+/// The value of `next`, computed from both. OpenVINO drops a state that the body does not read, and with it the initial
+/// value, which is the result if there is no step.
+Value reading_both(Builder& body, Value next, Value old, Value zero) {
+  if (next.type() == old.type()) {
+    return body.gather(body.concat({body.unsqueeze(next, {0}), body.unsqueeze(old, {0})}), zero);
+  }
+  const Value flat = body.reshape(next, Ints{-1});
+  const Value both = body.concat({flat, body.reshape(old, Ints{-1})});
+  const Value start = body.unsqueeze(zero, {0});
+  const Value own = body.slice(both, 0, start, body.dim(flat, 0));
+  return body.reshape(own, body.shape_of(next));
 }
 
 void arrange_outputs(Builder& body, const Loop& loop) {
@@ -55,6 +68,8 @@ void arrange_outputs(Builder& body, const Loop& loop) {
     if (index > loop.state_count) {
       // OpenVINO joins a scan's steps along an axis that they already have.
       Graph::set_input(output, 0, body.unsqueeze(value, {0}));
+    } else if (const Value old = loop.body->inputs()[index]->output(); old.uses().empty()) {
+      Graph::set_input(output, 0, reading_both(body, value, old, body.min(step, 0)));
     } else if (needs_copy(loop, index)) {
       // A copy, which an index that is not a constant keeps from being optimised away.
       const Value stack = body.unsqueeze(value, {0});
