@@ -132,6 +132,8 @@ MATRICES = [
     case(
         "gemm_transposed", "Permute FullyConnected", "float[4,3] x", "y = Gemm<transA=1, transB=1>(x, w)", w=noise(6, 4)
     ),
+    case("classifier", "FullyConnected", "float[2,4,1,1] x", "f = Flatten(x) y = MatMul(f, w)", w=noise(4, 6)),
+    case("flattened", "Reshape FullyConnected", "float[2,2,2,1] x", "f = Flatten(x) y = MatMul(f, w)", w=noise(4, 6)),
     case("matmul_4d", "Reshape FullyConnected", IMAGE, "y = MatMul(x, w)", w=noise(5, 3)),
     case("matmul_vectors", "Reshape GEMM", "float[4] x, float[2,4,3] z", "y = MatMul(x, z)"),
     case("matmul_5d", "Reshape Tile GEMM", "float[2,1,3,2,4] x, float[2,1,4,3] z", "y = MatMul(x, z)"),

@@ -35,14 +35,22 @@ Value swap_last_axes(Translation& t, Value x) {
   return t.permute(x, order);
 }
 
-/// Always on a matrix: the engine of 2019 takes no rank 3, and flattens higher ranks the other way.
+/// FullyConnected reads the result of a global pooling, [N, C, 1, 1], as it is.
+Value before_squeezing(Value matrix) {
+  if (!is_made_by(matrix, "Reshape")) return matrix;
+  const Value image = matrix.producer().input(0);
+  return image.shape() == Shape{matrix.dim(0), matrix.dim(1), 1, 1} ? image : matrix;
+}
+
+/// Any other input becomes a matrix: the engine of 2019 takes no rank 3, and flattens higher ranks the other way.
 Value fully_connected(Translation& t, const Factor& a, const Factor& b, Value bias) {
   const Value matrix = t.reshape(b.value, b.shape_in({}));
   ClassicBuilder::Blobs blobs{{"weights", *(b.transposed ? matrix : swap_last_axes(t, matrix)).constant()}};
   if (bias) blobs.push_back({"biases", t.weights(bias, "the bias")});
   const std::int64_t rows = element_count(a.batch()) * a.rows();
   const Value x = t.reshape(a.transposed ? swap_last_axes(t, a.value) : a.value, {rows, a.columns()});
-  return t.add("FullyConnected", {{"out-size", b.columns()}}, {x}, {rows, b.columns()}, std::move(blobs));
+  return t.add("FullyConnected", {{"out-size", b.columns()}}, {before_squeezing(x)}, {rows, b.columns()},
+               std::move(blobs));
 }
 
 /// GEMM takes operands of one rank, 4 at most.
