@@ -28,6 +28,16 @@ Values merge_reshapes(Builder& b, const Layer& layer);
 Values merge_permutes(Builder& b, const Layer& layer);
 Values fuse_transpose(Builder& b, const Layer& layer);
 
+// spelled_out.cpp
+Values fuse_activation(Builder& b, const Layer& layer);
+Values fuse_layer_norm(Builder& b, const Layer& layer);
+
+// attention.cpp
+Values fuse_attention(Builder& b, const Layer& layer);
+
+// tied_weights.cpp
+std::size_t share_tied_weights(Graph& graph);
+
 // linear.cpp
 Values merge_scale_shifts(Builder& b, const Layer& layer);
 Values fuse_bias(Builder& b, const Layer& layer);
