@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 install_build_tools
 install_clang
-install_packages git shellcheck
+install_packages git shellcheck pybind11-dev
 use_test_environment
 pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 
@@ -19,6 +19,7 @@ ruff format --check --quiet
 files '*.py' '*.pyi' ':!tests' | xargs -0 mypy --strict --ignore-missing-imports --explicit-package-bases
 
 # With Clang's precompiled headers, clang-tidy need not parse the standard library again for every file.
-CXX=clang++-22 cmake --preset sanitize --log-level=WARNING
+CXX=clang++-22 cmake --preset sanitize -DONNX2IR_BUILD_PYTHON=ON --log-level=WARNING
 cmake --build --preset sanitize
-files '*.cpp' | xargs -0 --max-procs="$(nproc)" --max-args=8 clang-tidy-22 --quiet -p build-sanitize
+files '*.cpp' | xargs -0 --max-procs="$(nproc)" --max-args=8 \
+  clang-tidy-22 --quiet -p build-sanitize --extra-arg=-I"$PWD/converter/include"
