@@ -47,7 +47,12 @@ template <Reduce::Operation Operation>
 Values global_pool(Builder& b, const OnnxNode& node) {
   const Value x = node.input(0);
   require(x.rank() >= 2, "the input's shape {} has no channel axis", x.shape());
-  return {b.reduce(Operation, x, index_range(2, x.rank()))};
+  const Shape image = x.shape().part(2, x.rank());
+  if (image.size() != 2 || !image.is_static() || image.element_count() == 0) {
+    return {b.reduce(Operation, x, index_range(2, x.rank()))};
+  }
+  const auto method = Operation == Reduce::Operation::max ? Pooling::Method::max : Pooling::Method::average;
+  return {b.emit(Pooling{method, Window::plain(image.to_ints())}, {x})};
 }
 
 /// Zero for the batch and channel axes, and then the list.

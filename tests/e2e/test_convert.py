@@ -121,3 +121,10 @@ def test_channel_constants_stay_on_their_axis_in_openvino(shape, first, tmp_path
     body = f"{{ a = {first} r = Relu(a) y = Add(r, k) }}"
     output = ",".join("?" * (len(spatial) + 2))
     check(model(f"(float[{shape}] x) => (float[{output}] y) {body}", w=noise(5, 5), k=noise(5, *spatial)), tmp_path)
+
+
+@pytest.mark.parametrize(("op", "reduction"), [("GlobalAveragePool", "ReduceMean"), ("GlobalMaxPool", "ReduceMax")])
+def test_global_pooling_is_one_layer_in_both_versions(op, reduction, tmp_path):
+    proto = model(f"(float[2,3,4,5] x) => (float[2,3,1,1] y) {{ y = {op}(x) }}")
+    assert check(proto, tmp_path)[reduction] == 1
+    assert layer_counts(convert(proto, tmp_path, "--ir-version", "7")) == {"Input": 1, "Pooling": 1}

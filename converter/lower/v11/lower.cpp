@@ -55,6 +55,7 @@ std::vector<Rewrite> rewrites_for(const LowerOptions& options) {
       v11::adjust_suppression,
       v11::arg_max_as_top_k,
       v11::resample_as_images,
+      v11::reduce_instead_of_pooling,
       v11::pad_instead_of_rounding,
       v11::add_pooling_indices,
       v11::give_priors_sizes,

@@ -63,6 +63,17 @@ Values pad_instead_of_rounding(Builder& b, const Layer& layer) {
   return b.emit_all(pooling, {x});
 }
 
+/// As a reduction, it stays right if the user gives the loaded model another image size.
+Values reduce_instead_of_pooling(Builder& b, const Layer& layer) {
+  const auto* pooling = layer.as<Pooling>();
+  if (pooling == nullptr || pooling->with_indices || pooling->window.has_padding()) return {};
+  const Value x = layer.input(0);
+  if (!is_float(x.element()) || x.shape().part(2, x.rank()) != Shape(pooling->window.kernel)) return {};
+  if (pooling->window.is_dilated()) return {};
+  const bool is_max = pooling->method == Pooling::Method::max;
+  return {b.reduce(is_max ? Reduce::Operation::max : Reduce::Operation::mean, x, index_range(2, x.rank()))};
+}
+
 /// The versions of MaxPool that know dilations, or drop a last window, always give indices too.
 Values add_pooling_indices(Builder& b, const Layer& layer) {
   const auto* source = layer.as<Pooling>();

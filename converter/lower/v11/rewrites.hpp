@@ -54,6 +54,7 @@ Values arrange_loop(Builder& b, const Layer& layer);
 Values dft_by_convolution(Builder& b, const Layer& layer);
 
 // pooling.cpp
+Values reduce_instead_of_pooling(Builder& b, const Layer& layer);
 Values pad_instead_of_rounding(Builder& b, const Layer& layer);
 Values add_pooling_indices(Builder& b, const Layer& layer);
 
