@@ -43,7 +43,9 @@ def test_plain_network_is_one_operation(tmp_path, op):
 
 
 @pytest.mark.parametrize("direction", ["forward", "reverse", "bidirectional"])
-@pytest.mark.parametrize(("op", "attributes"), [("RNN", ""), ("GRU", ""), ("GRU", "linear_before_reset = 1"), ("LSTM", "")])
+@pytest.mark.parametrize(
+    ("op", "attributes"), [("RNN", ""), ("GRU", ""), ("GRU", "linear_before_reset = 1"), ("LSTM", "")]
+)
 def test_short_sequences(tmp_path, op, attributes, direction):
     proto, feed = network(op, attributes, direction, lengths=[2, 4, 0])
     check(proto, tmp_path, feed=feed)
