@@ -1,6 +1,8 @@
 #include "converter/passes/deferred_tensor.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <mutex>
 
 #include "converter/passes/transpose.hpp"
@@ -110,6 +112,51 @@ class DeferredRows final : public Deferred {
   std::size_t row_rank_;
 };
 
+/// f32 weights times one factor per row, which is what most fusions come to. Weights in a file are seldom aligned, and
+/// the general kernel would first have to copy them.
+class DeferredScaling final : public Deferred {
+ public:
+  DeferredScaling(const Tensor& weights, const Tensor& factors)
+      : Deferred(weights.byte_size(), weights.byte_size() / factors.size(), {weights, factors}) {}
+
+  static bool suits(const Op& op, const Tensors& inputs) {
+    const auto* eltwise = op.as<Eltwise>();
+    if (eltwise == nullptr || eltwise->operation != Eltwise::Operation::mul) return false;
+    const Tensor& weights = inputs[0];
+    const Tensor& factors = inputs[1];
+    return weights.element() == ElementType::f32 && weights.storage()->pending_steps() == 0 && weights.size() > 0 &&
+           weights.rank() > 1 && factors.rank() == weights.rank() && factors.shape()[0] == weights.shape()[0] &&
+           static_cast<std::int64_t>(factors.size()) == factors.shape()[0];
+  }
+
+ private:
+  StoragePtr rows(std::size_t first, std::size_t count) const override {
+    const StoragePtr source = inputs()[0].storage()->window(first * row_size(), count * row_size());
+    const std::size_t length = row_size() / sizeof(float);
+    Tensor result = Tensor::allocate(ElementType::f32, {static_cast<std::int64_t>(count * length)});
+    const std::byte* from = source->data();
+    float* to = result.writable<float>().data();
+    for (const float factor : inputs()[1].values<float>().subspan(first, count)) {
+      scale(from, factor, to, length);
+      from += row_size();
+      to += length;
+    }
+    return result.storage();
+  }
+
+  /// Blocks of a fixed length become vector instructions at any level of optimisation that has them.
+  static void scale(const std::byte* from, float factor, float* to, std::size_t length) {
+    const auto scale_block = [&]<std::size_t N>(std::array<float, N> block, std::size_t at) {
+      std::memcpy(block.data(), from + at * sizeof(float), sizeof(block));
+      for (float& weight : block) weight *= factor;
+      std::memcpy(to + at, block.data(), sizeof(block));
+    };
+    std::size_t at = 0;
+    for (; at + 4 <= length; at += 4) scale_block(std::array<float, 4>{}, at);
+    for (; at < length; ++at) scale_block(std::array<float, 1>{}, at);
+  }
+};
+
 /// A transposed matrix of 4-byte elements. Each band of rows takes a pass over the source, so bands are wide.
 class DeferredTranspose final : public Deferred {
  public:
@@ -153,6 +200,7 @@ StoragePtr make_deferred(const Op& op, Tensors inputs, std::size_t index, Elemen
   if (permute != nullptr && permute->order == Ints{1, 0} && bit_width(element) == 8 * DeferredTranspose::kWidth) {
     return std::make_shared<DeferredTranspose>(inputs.front());
   }
+  if (DeferredScaling::suits(op, inputs)) return std::make_shared<DeferredScaling>(inputs[0], inputs[1]);
   const auto rows = std::ranges::find_if(shape, [](std::int64_t dim) { return dim != 1; });
   const auto row_axis = static_cast<std::size_t>(rows - shape.begin());
   const bool packed = bit_width(element) < 8 ||
