@@ -72,6 +72,27 @@ Values inline_branch(Builder& b, const Layer& layer) {
   return inlined(b, taken, {layer.inputs().begin() + 1, layer.inputs().end()});
 }
 
+Values skip_idle_loop(Builder& b, const Layer& layer) {
+  const auto* loop = layer.as<Loop>();
+  if (loop == nullptr) return {};
+  const Tensor* const limit = layer.input(0).constant();
+  const Tensor* const condition = layer.input(1).constant();
+  const bool is_idle =
+      (limit != nullptr && limit->int_at(0) == 0) || (condition != nullptr && condition->int_at(0) == 0);
+  if (!is_idle) return {};
+  const auto states = layer.inputs().begin() + 2;
+  Values outputs(states, states + static_cast<std::ptrdiff_t>(loop->state_count));
+  for (std::size_t index = outputs.size(); index < layer.output_count(); ++index) {
+    const TensorType& scan = layer.output(index).type();
+    if (!scan.shape) return {};
+    Ints sizes;
+    for (const Dim& dim : *scan.shape) sizes.push_back(dim.is_static() ? dim.value() : 0);
+    sizes.front() = 0;
+    outputs.push_back(b.constant(Tensor::zeros(scan.element, std::move(sizes))));
+  }
+  return outputs;
+}
+
 /// Unrolls the loop for as long as its steps fold to constants. What was built goes again if they do not.
 Values fold_loop(Builder& b, const Layer& layer) {
   const auto* loop = layer.as<Loop>();

@@ -26,6 +26,7 @@ constexpr std::array kPasses{
     Pass{"remove-no-ops", "Removes layers that change nothing", tidy, passes::remove_no_op},
     Pass{kFoldConstants, "Computes layers on constants, unless that enlarges the file", fuse, passes::fold_constants},
     Pass{"inline-branches", "Replaces an If on a constant by the branch that it takes", tidy, passes::inline_branch},
+    Pass{"skip-idle-loops", "Removes a Loop that never takes a step", tidy, passes::skip_idle_loop},
     Pass{"fold-loops", "Computes a short Loop on small constants", tidy, passes::fold_loop},
     Pass{"trim-bodies", "Moves constants into If and Loop bodies, and drops unused ports", tidy, passes::trim_bodies},
     Pass{"fold-shapes", "Replaces computed shapes by constants with 0 and -1", tidy, passes::fold_shape},

@@ -12,6 +12,7 @@ Values fold_constants(Builder& b, const Layer& layer);
 
 // control.cpp
 Values inline_branch(Builder& b, const Layer& layer);
+Values skip_idle_loop(Builder& b, const Layer& layer);
 Values fold_loop(Builder& b, const Layer& layer);
 Values trim_bodies(Builder& b, const Layer& layer);
 

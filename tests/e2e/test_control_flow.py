@@ -5,6 +5,7 @@ import pytest
 from harness import (
     CORE,
     assert_same,
+    check,
     convert,
     layer_counts,
     model,
@@ -132,6 +133,29 @@ def test_loop_with_a_constant_count(tmp_path, count, more):
         count=np.int64(count),
     )
     check_all(proto, tmp_path, [(noise(2), noise(2, seed=1))])
+
+
+@pytest.mark.parametrize("flags", [[], ["--disable-pass", "all"]])
+@pytest.mark.parametrize("start", ["zero, yes", "one, no"])
+def test_loop_that_never_starts_is_removed(tmp_path, start, flags):
+    proto = graph(
+        f"""(float[2] x) => (y, ys) {{
+          y, ys = Loop({start}, x) <body = b (int64 i, bool go, s) => (more, next, float[2] scan) {{
+            more = Identity(go)
+            next = Add(s, s)
+            scan = Neg(s) }}> }}""",
+        no=np.False_,
+    )
+    assert "Loop" not in check_all(proto, tmp_path, [(noise(2),)], *flags)
+
+
+def test_scan_over_nothing_keeps_its_state(tmp_path):
+    proto = graph("""(float[2] x, float[0, 2] items) => (y, ys) {
+      y, ys = Scan(x, items) <num_scan_inputs = 1, body = b (float[2] s, float[2] item) => (float[2] t, float[2] u) {
+        t = Add(s, item)
+        u = Neg(s) }> }""")
+    x, nothing = noise(2), noise(0, 2)
+    check(proto, tmp_path, feed={"x": x, "items": nothing}, want=[x, nothing])
 
 
 def test_states_that_swap_stay_or_become_constant(tmp_path):

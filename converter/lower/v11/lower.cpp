@@ -9,6 +9,7 @@
 #include "converter/lower/v11/rewrites.hpp"
 #include "converter/passes/constant_folder.hpp"
 #include "converter/passes/rewrite.hpp"
+#include "converter/passes/rewrites.hpp"
 #include "ir/layers/basic.hpp"
 #include "ir/xml/v11/forms.hpp"
 
@@ -30,6 +31,7 @@ std::vector<Rewrite> rewrites_for(const LowerOptions& options) {
       options.tensor_iterator ? sequence_as_tensor_iterator : v11::add_sequence_lengths,
       v11::drop_empty_axes,
       v11::pool_nothing,
+      passes::skip_idle_loop,  // OpenVINO cannot load one, so it goes even if the pass is off.
       v11::arrange_loop,
       v11::dft_by_convolution,
       v11::reduce_nothing,
