@@ -32,7 +32,12 @@ Graph read_ir(const std::string& xml_path) {
   Graph graph = net.is_classic() ? read_classic(net) : read_opset_net(net);
   require(!graph.outputs().empty(), "the network has no outputs");
   graph.name = net.name;
-  graph.metadata = net.metadata;
+  // The writer puts metadata under the first of these, and works out the second itself.
+  constexpr std::string_view kFramework = "framework/";
+  for (const auto& [key, value] : net.metadata) {
+    if (key.starts_with("runtime_options/")) continue;
+    graph.metadata.emplace_back(key.substr(key.starts_with(kFramework) ? kFramework.size() : 0), value);
+  }
   graph.erase_dead_layers();
   return graph;
 }

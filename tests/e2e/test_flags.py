@@ -293,6 +293,8 @@ def test_metadata_and_the_name_reach_the_ir(tmp_path):
     xml = convert(proto, tmp_path, "--model_name", "pets")
     assert CORE.read_model(xml).get_rt_info(["framework", "labels"]).astype(str) == labels
     assert ElementTree.parse(xml).getroot().get("name") == "pets"
+    onnx2ir(xml, "-o", tmp_path / "again.xml")
+    assert CORE.read_model(tmp_path / "again.xml").get_rt_info(["framework", "labels"]).astype(str) == labels
 
 
 def test_every_command_has_help_with_examples():

@@ -231,6 +231,8 @@ def test_four_bit_blocks_stay_compressed(tmp_path, element):
     check(proto, tmp_path, feed=feed, want=ReferenceEvaluator(proto).run(None, feed), **tolerance)
     assert stored_bytes(tmp_path) < 64 * 256 / 2 + 64 * 8 * (kind.itemsize + 0.5) + 100
     assert ("FullyConnected", "u4") in executed(tmp_path / "model.xml")
+    # The values above show this only on a processor with VNNI.
+    assert CORE.compile_model(tmp_path / "model.xml", "CPU").get_property("DYNAMIC_QUANTIZATION_GROUP_SIZE") == 0
 
 
 @pytest.mark.parametrize("kind", ["INT4", "UINT8"])

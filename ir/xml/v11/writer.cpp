@@ -1,6 +1,7 @@
 #include <unordered_map>
 
 #include "ir/layers/basic.hpp"
+#include "ir/layers/elementwise.hpp"
 #include "ir/text.hpp"
 #include "ir/xml/v11/bodies.hpp"
 #include "ir/xml/v11/forms.hpp"
@@ -241,11 +242,31 @@ class GraphWriter {
   std::vector<std::pair<PortId, PortId>> edges_;
 };
 
-void write_metadata(const Graph::Metadata& metadata, XmlWriter& xml) {
-  if (metadata.empty()) return;
-  xml.open("rt_info").open("framework");
-  for (const auto& [key, value] : metadata) xml.open("info").attribute("name", key).attribute("value", value).close();
-  xml.close();
+bool has_quantized_weights(const Graph& graph) {
+  bool found = false;
+  for_each_layer(graph, [&found](const Layer& layer) {
+    const auto* cast = original(layer.op()).as<Cast>();
+    const Tensor* levels = cast != nullptr && is_float(cast->to) ? layer.input(0).constant() : nullptr;
+    found = found || (levels != nullptr && bit_width(levels->element()) <= 8);
+  });
+  return found;
+}
+
+void write_model_info(const Graph& graph, XmlWriter& xml) {
+  const bool is_quantized = has_quantized_weights(graph);
+  if (graph.metadata.empty() && !is_quantized) return;
+  xml.open("rt_info");
+  if (is_quantized) {
+    // Unless told not to, OpenVINO rounds the floats that meet such weights to 8 bits, on processors with VNNI.
+    xml.open("runtime_options").open("DYNAMIC_QUANTIZATION_GROUP_SIZE").attribute("value", 0).close();
+    xml.close();
+  }
+  if (!graph.metadata.empty()) {
+    xml.open("framework");
+    for (const auto& [key, value] : graph.metadata)
+      xml.open("info").attributes({{"name", key}, {"value", value}}).close();
+    xml.close();
+  }
   xml.close();
 }
 
@@ -254,7 +275,7 @@ void write_metadata(const Graph::Metadata& metadata, XmlWriter& xml) {
 void write_v11(const Graph& graph, XmlWriter& xml, BinLayout& bin) {
   xml.open("net").attribute("name", graph.name).attribute("version", 11);
   GraphWriter(graph, xml, bin, true).write();
-  write_metadata(graph.metadata, xml);
+  write_model_info(graph, xml);
   xml.close();
 }
 
