@@ -86,6 +86,7 @@ std::vector<InputSpec> parse_input_shapes(std::string_view text) {
 void apply_input_specs(const std::vector<InputSpec>& specs, frontend::Model& model) {
   std::vector<frontend::ValueInfo>& inputs = model.graph.inputs;
   std::vector<std::string_view> names;
+  names.reserve(inputs.size());
   for (const frontend::ValueInfo& input : inputs) names.emplace_back(input.name);
   for (std::size_t index = 0; index < specs.size(); ++index) {
     const InputSpec& spec = specs[index];

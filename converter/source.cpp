@@ -78,10 +78,10 @@ std::vector<std::string> distinct_outputs(const std::vector<FoundModel>& models,
     std::string& name = names[index];
     if (uses[lower_case(name)] > 1) {
       const std::string parent = fs::absolute(models[index].path).lexically_normal().parent_path().filename();
-      name = fs::path(name).replace_filename(parent + '_' + fs::path(name).filename().string());
+      name = fs::path(name).replace_filename(fmt::format("{}_{}", parent, fs::path(name).filename().string()));
       name += taken.take(lower_case(name)).substr(name.size());
     }
-    name = fs::path(folder) / (name + ".xml");
+    name = (fs::path(folder) / name).concat(".xml");
   }
   return names;
 }

@@ -68,14 +68,14 @@ class OnnxNode {
     return *value;
   }
   template <class T>
-  T attribute(std::string_view name, T fallback) const {
+  T attribute(std::string_view name, const T& fallback) const {
     const T* value = find<T>(name);
-    return value != nullptr ? *value : std::move(fallback);
+    return value != nullptr ? *value : fallback;
   }
   std::int64_t integer(std::string_view name, std::int64_t fallback) const { return attribute(name, fallback); }
   float number(std::string_view name, float fallback) const { return attribute(name, fallback); }
   bool flag(std::string_view name, bool fallback = false) const { return integer(name, fallback ? 1 : 0) != 0; }
-  std::string text(std::string_view name, std::string fallback) const { return attribute(name, std::move(fallback)); }
+  std::string text(std::string_view name, const std::string& fallback) const { return attribute(name, fallback); }
   /// The "axis" attribute, counted from the front.
   std::size_t axis(std::int64_t fallback, std::size_t rank) const;
 

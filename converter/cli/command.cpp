@@ -32,6 +32,15 @@ const Option* find_option(const Command& command, std::string_view spelling) {
 
 bool is_truth_value(std::string_view text) { return lower_case(text) == "true" || lower_case(text) == "false"; }
 
+using Argument = std::vector<std::string>::const_iterator;
+
+/// The value of an option that was typed without `=`. Moves `next` past it, if it is there.
+std::string take_value(const Option& option, const std::string& typed, Argument& next, Argument end) {
+  if (option.kind == Option::Kind::toggle) return next != end && is_truth_value(*next) ? *next++ : "true";
+  if (next == end || next->starts_with("--")) throw UsageError(typed + " needs a value");
+  return *next++;
+}
+
 /// Rewrites what Python's argparse accepts, as in mo and ovc, into what CLI11 does: each option under its own spelling,
 /// with its value as the next argument.
 std::vector<std::string> normalized(const Command& command, const std::vector<std::string>& arguments) {
@@ -54,14 +63,9 @@ std::vector<std::string> normalized(const Command& command, const std::vector<st
     const bool has_value = typed.size() < argument.size();
     if (option->kind == Option::Kind::flag) {
       if (has_value) throw UsageError(typed + " takes no value");
-    } else if (has_value) {
-      result.push_back(argument.substr(typed.size() + 1));
-    } else if (option->kind == Option::Kind::toggle) {
-      result.push_back(next != arguments.end() && is_truth_value(*next) ? *next++ : "true");
-    } else if (next == arguments.end() || next->starts_with("--")) {
-      throw UsageError(typed + " needs a value");
     } else {
-      result.push_back(*next++);
+      result.push_back(has_value ? argument.substr(typed.size() + 1)
+                                 : take_value(*option, typed, next, arguments.end()));
     }
   }
   return result;

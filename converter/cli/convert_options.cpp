@@ -77,7 +77,7 @@ std::vector<Option> preprocessing_flags(Edits& edits) {
        truth_into(edits.reverse_input_channels)},
       {"--mean-values", "VALUES", "Then subtract, in the model's order of channels: \"data[123.7,116.3,103.5]\"",
        single, parsed_into(edits.mean_values, parse_mean_values)},
-      {"--scale-values", "VALUES", "Then divide: \"data[58.4,57.1,57.4]\" or \"image[255]\"", single,
+      {"--scale-values", "VALUES", R"(Then divide: "data[58.4,57.1,57.4]" or "image[255]")", single,
        parsed_into(edits.scale_values, parse_scale_values)},
       {"-s,--scale", "X", "Or divide all inputs by one number", single, parsed_into(edits.scale, parse_scale)},
       {"--layout", "LAYOUTS", "What axes mean, and a new order for them: \"data(nchw->nhwc)\"", single,

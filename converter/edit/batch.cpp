@@ -222,6 +222,13 @@ class BatchChange {
   BatchTrace trace_;
 };
 
+/// What the model leaves open, the batch apart, is best known from the user.
+void fill_open_sizes(Shape& declared, const Shape& given, std::size_t batch) {
+  for (std::size_t axis = 0; axis < declared.size(); ++axis) {
+    if (axis != batch && !declared[axis].is_static()) declared[axis] = given[axis];
+  }
+}
+
 /// `declared` are the model's inputs as they were. A dynamic axis counts as a batch only if `--batch` says so.
 void follow_batch_change(std::vector<ValueInfo> declared, bool by_flag, const PortEdits& ports,
                          frontend::Model& model) {
@@ -234,10 +241,7 @@ void follow_batch_change(std::vector<ValueInfo> declared, bool by_flag, const Po
     const std::optional<std::size_t> axis = batch_axis(input, ports);
     if (!shape || !input.type.shape || shape->size() != input.type.shape->size()) shape = input.type.shape;
     if (!axis) continue;
-    // What the model leaves open is best known from the user.
-    for (std::size_t other = 0; other < shape->size(); ++other) {
-      if (other != *axis && !(*shape)[other].is_static()) (*shape)[other] = (*input.type.shape)[other];
-    }
+    fill_open_sizes(*shape, *input.type.shape, *axis);
     const Dim old_dim = (*shape)[*axis];
     const std::int64_t size = old_dim.is_static() ? old_dim.value() : 1;
     if ((*input.type.shape)[*axis] == size || (!old_dim.is_static() && !by_flag)) continue;

@@ -35,6 +35,7 @@ enum class Side : std::uint8_t { input, output };
 
 std::vector<std::string_view> tensor_names(const frontend::Graph& graph) {
   std::vector<std::string_view> names;
+  names.reserve(graph.inputs.size() + graph.initializers.size() + graph.nodes.size());
   for (const ValueInfo& input : graph.inputs) names.emplace_back(input.name);
   for (const frontend::Initializer& initializer : graph.initializers) names.emplace_back(initializer.name);
   for (const Node& node : graph.nodes) names.insert(names.end(), node.outputs.begin(), node.outputs.end());
@@ -190,14 +191,19 @@ Ints frozen_shape(const InputSpec& spec, const TensorType& declared) {
   // The last open size takes up the values.
   std::int64_t rest = count;
   for (const Dim& dim : shape) rest /= dim.is_static() ? std::max<std::int64_t>(dim.value(), 1) : 1;
-  for (auto dim = shape.rbegin(); dim != shape.rend(); ++dim) {
-    if (!dim->is_static()) *dim = std::max<std::int64_t>(std::exchange(rest, 1), 1);
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    if (!shape[axis].is_static()) shape[axis] = std::max<std::int64_t>(std::exchange(rest, 1), 1);
   }
   constexpr std::int64_t kMostRepeats = 1 << 24;
   const std::int64_t size = shape.element_count().value();
   require(size == count || (count == 1 && size <= kMostRepeats), "{} do not fill shape {}",
           counted(spec.value->size(), "value"), shape);
   return shape.to_ints();
+}
+
+double number_or_truth(const std::string& word) {
+  if (lower_case(word) == "true") return 1;
+  return lower_case(word) == "false" ? 0 : syntax::number(word);
 }
 
 Tensor frozen_tensor(const InputSpec& spec, const TensorType& declared) {
@@ -207,9 +213,7 @@ Tensor frozen_tensor(const InputSpec& spec, const TensorType& declared) {
   std::vector<double> floats;
   Ints integers;
   for (const std::string& word : *spec.value) {
-    const std::string lower = lower_case(word);
-    const double value =
-        lower == "true" || lower == "false" ? double{lower == "true" ? 1.0 : 0.0} : syntax::number(word);
+    const double value = number_or_truth(word);
     const bool in_range = value >= lowest_value(element) && value <= highest_value(element);
     const bool fits = is_float(element) ? in_range || !std::isfinite(value) : in_range && value == std::trunc(value);
     require(fits, "{} is not a value of type {}", quote(word), element);

@@ -170,9 +170,9 @@ std::string outer_layout(const Port& port, Value value) {
 /// Gives the Input layer the type and layout that the user will feed, and converts from them.
 void change_input(Graph& graph, Folder& folder, Layer& layer, const Port& port) {
   const Value input = layer.output();
-  const TensorType inner = input.type();
+  const ElementType inner = input.element();
   Input described{port.bounds, outer_layout(port, input)};
-  TensorType outer{port.element.value_or(inner.element), inner.shape};
+  TensorType outer{port.element.value_or(inner), input.type().shape};
   Ints back;
   if (port.source_layout && port.target_layout) {
     const Ints order = port.source_layout->order_to(*port.target_layout, input.rank());
@@ -182,12 +182,12 @@ void change_input(Graph& graph, Folder& folder, Layer& layer, const Port& port) 
     std::ranges::sort(back, {}, [&order](std::size_t axis) { return order[axis]; });
   }
   Graph::set_op(layer, std::move(described));
-  if (outer.element == inner.element && std::ranges::is_sorted(back)) return;
+  if (outer.element == inner && std::ranges::is_sorted(back)) return;
   Insertion insertion(graph, folder, input);
   Builder& b = insertion.builder;
   b.set_name(layer.name() + "/preprocessing");
   input.refine({outer});
-  const Value cast = b.cast(input, inner.element);
+  const Value cast = b.cast(input, inner);
   insertion.finish(std::ranges::is_sorted(back) ? cast : b.permute(cast, back));
 }
 

@@ -73,10 +73,8 @@ std::vector<std::string_view> words(std::string_view text) {
 
 std::optional<std::string_view> take_group(std::string_view& text, std::string_view openers) {
   if (text.empty() || depth_change(text.back()) != -1) return std::nullopt;
-  int depth = 0;
-  std::size_t start = text.size();
-  while (start > 0 && (depth += depth_change(text[--start])) != 0) {
-  }
+  std::size_t start = text.size() - 1;
+  for (int depth = -1; depth != 0 && start > 0;) depth += depth_change(text[--start]);
   const bool matches = kOpeners.find(text[start]) == kClosers.find(text.back());
   if (!matches || openers.find(text[start]) == std::string_view::npos) return std::nullopt;
   const std::string_view group = text.substr(start + 1, text.size() - start - 2);

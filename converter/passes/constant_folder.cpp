@@ -1,6 +1,7 @@
 #include "converter/passes/constant_folder.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "converter/passes/deferred_tensor.hpp"
 #include "ir/layers/quantization.hpp"
@@ -15,7 +16,7 @@ constexpr std::size_t kMostGrowth = std::size_t{1} << 30U;
 
 /// A size that depends on the data counts as small: it is found out by computing it.
 bool is_small(const TensorType& type) {
-  return !type.is_static() || static_cast<std::size_t>(type.shape->element_count().value()) <= kSmallConstant;
+  return !type.is_static() || std::cmp_less_equal(type.shape->element_count().value(), kSmallConstant);
 }
 
 bool all_small(const Values& inputs, const Types& outputs) {

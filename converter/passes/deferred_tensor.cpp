@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <mutex>
+#include <utility>
 
 #include "converter/passes/transpose.hpp"
 #include "ir/layers/elementwise.hpp"
@@ -44,11 +45,12 @@ class Deferred : public Storage {
   std::size_t window_granularity() const override { return row_size_; }
 
  protected:
-  virtual StoragePtr rows(std::size_t first, std::size_t count) const = 0;
   const Tensors& inputs() const { return inputs_; }
   std::size_t row_size() const { return row_size_; }
 
  private:
+  virtual StoragePtr rows(std::size_t first, std::size_t count) const = 0;
+
   std::size_t row_size_;
   Tensors inputs_;
   std::size_t steps_ = 1;
@@ -126,7 +128,7 @@ class DeferredScaling final : public Deferred {
     const Tensor& factors = inputs[1];
     return weights.element() == ElementType::f32 && weights.storage()->pending_steps() == 0 && weights.size() > 0 &&
            weights.rank() > 1 && factors.rank() == weights.rank() && factors.shape()[0] == weights.shape()[0] &&
-           static_cast<std::int64_t>(factors.size()) == factors.shape()[0];
+           std::cmp_equal(factors.size(), factors.shape()[0]);
   }
 
  private:

@@ -120,7 +120,7 @@ Values fuse_pad(Builder& b, const Layer& layer) {
   const auto absorb = [](Value given, Ints& pads) {
     const std::optional<Ints> amounts = constant_ints(given);
     if (!amounts || (*amounts)[0] != 0 || (*amounts)[1] != 0 || std::ranges::min(*amounts) < 0) return false;
-    std::transform(pads.begin(), pads.end(), amounts->begin() + 2, pads.begin(), checked_add);
+    std::ranges::transform(pads, std::span(*amounts).subspan(2), pads.begin(), checked_add);
     return true;
   };
   if (!absorb(padding.input(1), fused.window.pads_begin) || !absorb(padding.input(2), fused.window.pads_end)) return {};

@@ -74,6 +74,11 @@ void count_layers(const std::vector<xml::NetLayer>& layers, Tally& tally, std::s
   }
 }
 
+Inspection::Port named_port(const std::vector<std::string>& names, const std::string& otherwise,
+                            const xml::NetPort& port) {
+  return {names.empty() ? otherwise : names.front(), type_text({{}, port.type})};
+}
+
 /// Goes by the document alone, so that layers which the reader lacks do not matter.
 void list_ports(const xml::Net& net, Inspection& result) {
   std::vector<const xml::NetLayer*> in_order(net.layers.size());
@@ -84,22 +89,18 @@ void list_ports(const xml::Net& net, Inspection& result) {
       if (port.source) read.insert(&net.layers[port.source->layer].outputs[port.source->port]);
     }
   }
-  const auto describe = [](const std::vector<std::string>& names, const std::string& otherwise,
-                           const xml::NetPort& port) {
-    return Inspection::Port{names.empty() ? otherwise : names.front(), type_text({{}, port.type})};
-  };
   for (const xml::NetLayer* layer : in_order) {
     if (layer->type == "Input" || layer->type == "Parameter") {
-      result.inputs.push_back(describe(layer->output().names, layer->name, layer->output()));
+      result.inputs.push_back(named_port(layer->output().names, layer->name, layer->output()));
     } else if (layer->type == "Result" && layer->input().source) {
       const xml::NetLayer& producer = net.layers[layer->input().source->layer];
       const xml::NetPort& port = producer.outputs[layer->input().source->port];
       result.outputs.push_back(
-          describe(layer->output_names.empty() ? port.names : layer->output_names, producer.name, port));
+          named_port(layer->output_names.empty() ? port.names : layer->output_names, producer.name, port));
     }
     for (std::size_t index = 0; net.is_classic() && layer->type != "Input" && index < layer->outputs.size(); ++index) {
       const std::string name = layer->outputs.size() == 1 ? layer->name : fmt::format("{}.{}", layer->name, index);
-      if (!read.contains(&layer->outputs[index])) result.outputs.push_back(describe({}, name, layer->outputs[index]));
+      if (!read.contains(&layer->outputs[index])) result.outputs.push_back(named_port({}, name, layer->outputs[index]));
     }
   }
 }

@@ -122,8 +122,8 @@ std::optional<Cut> suggest_cut(const ModelSource& source, const ConvertOptions& 
   if (std::ranges::count(blocked, true) == 0) return std::nullopt;
   const Border before = border_before(model.graph, blocked);
   const Border after = border_after(model.graph, blocked);
-  const Cut without_tail{.output = comma_list(before.tensors)};
-  const Cut without_head{.input = comma_list(after.tensors)};
+  Cut without_tail{.output = comma_list(before.tensors)};
+  Cut without_head{.input = comma_list(after.tensors)};
   const bool tail_works = !before.tensors.empty() && converts_with(without_tail, source, options);
   if (tail_works && (after.tensors.empty() || before.kept >= after.kept)) return without_tail;
   if (after.tensors.empty()) return std::nullopt;

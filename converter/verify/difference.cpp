@@ -34,7 +34,7 @@ void compare_floats(std::span<const double> expected, std::span<const double> ac
     if (got == want || (std::isnan(got) && std::isnan(want))) continue;
     const bool finite = std::isfinite(got) && std::isfinite(want);
     const double error = finite ? std::fabs(got - want) : std::numeric_limits<double>::infinity();
-    if (error > result.largest_error) result.largest_error = error;
+    result.largest_error = std::max(result.largest_error, error);
     if (!finite || error > tolerance * (std::fabs(want) + floor)) ++result.wrong_count;
   }
 }
@@ -64,7 +64,7 @@ Difference compare_elements(const Tensor& expected, const Tensor& actual, double
 std::string to_string(const Difference& difference) {
   if (difference.actual.element == ElementType::undefined) return "is missing";
   if (difference.is_incomparable) return fmt::format("is {}, but should be {}", difference.actual, difference.expected);
-  const std::string error =
+  std::string error =
       fmt::format("largest error {:.2g} in values up to {:.3g}", difference.largest_error, difference.scale);
   if (difference.agrees()) return error;
   return fmt::format("{} of {} values are wrong; {}", difference.wrong_count, difference.element_count, error);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "ir/layers/normalization.hpp"
 #include "ir/layers/slicing.hpp"
@@ -27,7 +28,7 @@ Values gather_elements(Builder& b, const OnnxNode& node) {
   require(indices.rank() == x.rank(), "indices {} do not suit shape {}", indices.shape(), x.shape());
   Ints others = index_range(0, x.rank());
   std::erase_if(others, [axis, &x = x, &indices = indices](std::int64_t other) {
-    return other == static_cast<std::int64_t>(axis) || x.dim(other) == indices.dim(other);
+    return std::cmp_equal(other, axis) || x.dim(other) == indices.dim(other);
   });
   if (!others.empty()) {
     x = b.emit(Slice{}, {x, b.list(Ints(others.size(), 0)), b.dims(indices, others), b.list(Ints(others.size(), 1)),

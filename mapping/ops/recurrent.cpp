@@ -13,7 +13,7 @@ namespace {
 using Kind = RecurrentCell::Kind;
 using Function = Activation::Function;
 
-enum Inputs : std::uint8_t { kX, kW, kR, kBias, kLengths, kInitialStates, kPeepholes = 7 };
+enum Inputs : std::uint8_t { kX, kW, kR, kBias, kLengths, kInitialStates, kInitialCells, kPeepholes };
 
 /// An activation that a recurrent operator may name.
 struct GateFunction {

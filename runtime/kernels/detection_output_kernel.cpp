@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "ir/layers/detection.hpp"
 #include "runtime/kernel.hpp"
@@ -91,7 +92,7 @@ class Detector {
     std::vector<std::size_t> found;
     const std::size_t end = listed_priors() * class_count_;
     for (std::size_t first = 0; first < class_count_; ++first) {
-      if (static_cast<std::int64_t>(first) == layer_.background_label) continue;
+      if (std::cmp_equal(first, layer_.background_label)) continue;
       std::vector<std::size_t> candidates;
       for (std::size_t candidate = first; candidate < end; candidate += class_count_) {
         if (scores_[candidate] > layer_.confidence_threshold) candidates.push_back(candidate);
@@ -125,7 +126,7 @@ Tensors compute(const DetectionOutput& layer, const Call& call) {
   require(call[0].element() == ElementType::f32, "is not defined on {}", call[0].element());
   Tensor y = allocate_zeros(ElementType::f32, call.output_shape());
   std::span rest = y.writable<float>();
-  for (std::size_t image = 0; image < static_cast<std::size_t>(call[0].shape()[0]); ++image) {
+  for (std::size_t image = 0; std::cmp_less(image, call[0].shape()[0]); ++image) {
     rest = Detector(layer, call, image).write(image, rest);
   }
   if (!rest.empty()) rest.front() = -1;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "ir/layers/regions.hpp"
 #include "runtime/kernel.hpp"
@@ -114,7 +115,7 @@ Tensors compute(const Proposal& layer, const Call& call) {
   Tensor regions = allocate_zeros(ElementType::f32, call.output_shape());
   Tensor scores = allocate_zeros(ElementType::f32, {regions.shape()[0]});
   Proposer proposer(layer, call);
-  for (std::size_t image = 0; image < static_cast<std::size_t>(call[0].shape()[0]); ++image) {
+  for (std::size_t image = 0; std::cmp_less(image, call[0].shape()[0]); ++image) {
     const std::size_t first = image * layer.post_nms_count;
     proposer.write(image, regions.writable<float>().subspan(5 * first), scores.writable<float>().subspan(first));
   }

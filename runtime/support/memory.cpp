@@ -55,7 +55,8 @@ std::shared_ptr<const Storage> BufferPool::take(std::size_t size) {
   const std::scoped_lock lock(shelf_->mutex);
   auto& idle = shelf_->idle;
   // The buffer that came back last is the likeliest to be in the cache still.
-  const auto fit = std::find_if(idle.rbegin(), idle.rend(), [&](const auto& each) { return each->size() == capacity; });
+  const auto fit =
+      std::ranges::find_if(idle.rbegin(), idle.rend(), [&](const auto& each) { return each->size() == capacity; });
   if (fit == idle.rend()) {
     ++shelf_->allocation_count;
     return std::make_shared<Loan>(size, std::make_unique<Buffer>(capacity), shelf_);

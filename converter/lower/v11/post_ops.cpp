@@ -1,6 +1,7 @@
 // OpenVINO's CPU plugin runs elementwise layers inside the layer before them, and sometimes along the wrong axis.
 
 #include <algorithm>
+#include <utility>
 
 #include "converter/lower/v11/rewrites.hpp"
 #include "ir/layers/matrix.hpp"
@@ -17,7 +18,7 @@ Value computed_input(const Layer& layer) {
 
 bool is_per_channel(const Tensor& constant, std::size_t rank) {
   if (rank < 2 || constant.rank() + 1 < rank || constant.size() <= 1) return false;
-  return constant.shape()[constant.rank() + 1 - rank] == static_cast<std::int64_t>(constant.size());
+  return std::cmp_equal(constant.shape()[constant.rank() + 1 - rank], constant.size());
 }
 
 bool misplaces_channels(const Layer& host) {

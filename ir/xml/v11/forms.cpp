@@ -59,7 +59,7 @@ const FormRow* find_form(std::string_view layer) {
 
 const Op& original(const Op& op) {
   const auto* rearranged = op.as<Rearranged>();
-  return rearranged != nullptr ? rearranged->op : op;
+  return rearranged != nullptr ? rearranged->op : op;  // NOLINT(*-const-ref-from-parameter): it belongs to a layer
 }
 
 bool has_v11_form(std::string_view layer) { return find_form(layer) != nullptr; }
