@@ -7,6 +7,7 @@
 #include "converter/edit/cut.hpp"
 #include "converter/edit/preprocess.hpp"
 #include "converter/lower/lower.hpp"
+#include "converter/parallel.hpp"
 #include "ir/layers/basic.hpp"
 #include "ir/text.hpp"
 #include "ir/xml/net.hpp"
@@ -16,6 +17,8 @@
 
 namespace onnx2ir {
 namespace {
+
+constexpr std::size_t kNodesWorthAThread = 2000;
 
 void append(std::vector<Problem>& list, const std::vector<Problem>& more) {
   list.insert(list.end(), more.begin(), more.end());
@@ -46,11 +49,18 @@ void name_constants(const frontend::Model& model, const Graph& graph) {
 PortEdits read_onnx(const ModelSource& source, const ConvertOptions& options, Folder& folder, Conversion& result) {
   frontend::Model model = source.load_onnx(options.op_libraries);
   PortEdits ports = edit_model(options.edits, model);
-  result.operators = tally_operators(model.graph);
   result.source_files = model.files;
   append(result.diagnostics.warnings, model.warnings);
-  check_dependences(model.graph, result.diagnostics.warnings);
-  result.graph = mapping::import_model(model, &folder, result.diagnostics, import_options(options));
+  std::vector<Problem> export_faults;
+  const auto import = [&] {
+    result.graph = mapping::import_model(model, &folder, result.diagnostics, import_options(options));
+  };
+  const auto study = [&] {
+    result.operators = tally_operators(model.graph);
+    export_faults = check_dependences(model.graph);
+  };
+  side_by_side(model.graph.nodes.size() >= kNodesWorthAThread, import, study);
+  append(result.diagnostics.warnings, export_faults);
   check_layers(result.graph, result.diagnostics.warnings);
   if (options.fp16) name_constants(model, result.graph);
   return ports;

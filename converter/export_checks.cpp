@@ -83,9 +83,11 @@ bool has_non_finite_weights(const Layer& layer) {
 
 }  // namespace
 
-void check_dependences(const frontend::Graph& graph, std::vector<Problem>& warnings) {
+std::vector<Problem> check_dependences(const frontend::Graph& graph) {
+  std::vector<Problem> warnings;
   check_unused_inputs(graph, warnings);
   check_constant_outputs(graph, warnings);
+  return warnings;
 }
 
 Problem non_finite_weights(std::string layer, std::string type) {

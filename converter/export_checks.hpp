@@ -13,7 +13,7 @@
 namespace onnx2ir {
 
 /// Warns of inputs that no output uses, and of outputs that depend on no input's values.
-void check_dependences(const frontend::Graph& graph, std::vector<Problem>& warnings);
+std::vector<Problem> check_dependences(const frontend::Graph& graph);
 
 /// Warns of a batch size baked into a Reshape under a dynamic input, and of small weights that are not finite.
 /// The graph is as imported.

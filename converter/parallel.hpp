@@ -29,4 +29,13 @@ void in_parallel(std::size_t count, std::size_t threads, const Work& work) {
   for (std::future<void>& helper : helpers) helper.get();
 }
 
+/// Calls both, `second` on another thread if that `pays`.
+template <class First, class Second>
+void side_by_side(bool pays, const First& first, const Second& second) {
+  std::future<void> other =
+      std::async(pays ? std::launch::async | std::launch::deferred : std::launch::deferred, second);
+  first();
+  other.get();
+}
+
 }  // namespace onnx2ir

@@ -158,14 +158,14 @@ bool is_small_power(const Layer& layer) {
 }
 
 void warn_of_runtime_limits(const Graph& graph, Diagnostics& diagnostics) {
-  for (const Limit& limit : kLimits) {
-    bool is_told = false;
-    for_each_layer(graph, [&](const Layer& layer) {
-      if (is_told || !limit.applies(layer)) return;
-      is_told = true;
+  std::vector<Limit> untold(kLimits.begin(), kLimits.end());
+  for_each_layer(graph, [&](const Layer& layer) {
+    std::erase_if(untold, [&](const Limit& limit) {
+      if (!limit.applies(layer)) return false;
       diagnostics.warnings.push_back({layer.name(), std::string(layer.op().name()), std::string(limit.cause)});
+      return true;
     });
-  }
+  });
 }
 
 }  // namespace onnx2ir::v11
