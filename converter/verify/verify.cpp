@@ -14,6 +14,7 @@
 #include "ir/layers/control.hpp"
 #include "ir/xml/net.hpp"
 #include "ir/xml/read.hpp"
+#include "ir/xml/xml_writer.hpp"
 #include "mapping/import.hpp"
 #include "runtime/support/convert.hpp"
 #include "runtime/support/loop_limit.hpp"
@@ -69,6 +70,16 @@ Graph load_as_it_is(const std::string& path, const VerifyOptions& options, const
     if (!problems.empty()) throw Error(to_string(problems.front()));
   }
   return preprocessed(std::move(graph), ports);
+}
+
+/// Gives the result's inputs and outputs back the names that its file could not spell.
+void restore_port_names(const std::vector<Layer*>& source, const std::vector<Layer*>& result) {
+  for (const Layer* port : source) {
+    const std::string written = xml::as_written(port->name());
+    if (written == port->name() || std::ranges::count(source, written, &Layer::name) > 0) continue;
+    const auto twin = std::ranges::find(result, written, &Layer::name);
+    if (twin != result.end()) (*twin)->set_name(port->name());
+  }
 }
 
 bool is_classic(const std::string& path) { return xml::is_ir_file(path) && xml::read_net(path).is_classic(); }
@@ -198,6 +209,8 @@ bool Verification::passed() const {
 Verification verify(const std::string& source_path, const std::string& result_path, const VerifyOptions& options) {
   const Graph result = in_file(result_path, [&] { return load_as_it_is(result_path, options, nullptr); });
   const Graph source = in_file(source_path, [&] { return load_as_it_is(source_path, options, &result); });
+  restore_port_names(source.inputs(), result.inputs());
+  restore_port_names(source.outputs(), result.outputs());
   for (const Layer* input : result.inputs()) {
     require(find_input(source, input->name()) != nullptr, "{} has an input {} that {} lacks", quote(result_path),
             quote(input->name()), quote(source_path));

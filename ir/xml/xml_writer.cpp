@@ -18,8 +18,7 @@ void append_escaped(std::string& out, std::string_view text) {
     out += text;
     return;
   }
-  // XML can hold no other control characters, even as references.
-  for (const char letter : printable(text, "\t\n\r")) {
+  for (const char letter : as_written(text)) {
     switch (letter) {
       case '&': out += "&amp;"; break;
       case '<': out += "&lt;"; break;
@@ -40,6 +39,8 @@ void append_number(std::string& out, Integer number) {
 }
 
 }  // namespace
+
+std::string as_written(std::string_view text) { return printable(text, "\t\n\r"); }
 
 std::string attribute_text(std::string_view text) { return std::string(text); }
 std::string attribute_text(float number) { return fmt::format("{}", number); }

@@ -29,6 +29,9 @@ std::string attribute_text(const std::vector<T>& list) {
   return text;
 }
 
+/// What a reader finds where `text` was written: XML cannot hold stray bytes or most control characters.
+std::string as_written(std::string_view text);
+
 struct Attribute {
   template <class T>
   Attribute(std::string_view key, const T& value) : name(key), text(attribute_text(value)) {}

@@ -185,7 +185,7 @@ def test_awkward_names(version, tmp_path):
     bad = awkward(bad, tmp_path / "bad.onnx")
     xml, page = tmp_path / "model.xml", tmp_path / "page.html"
     for status, *arguments in [
-        (0, good, "-o", xml, "--ir-version", version),
+        (0, good, "-o", xml, "--ir-version", version, "--verify"),
         (1, good, bad, "-o", tmp_path / "many"),
         (1, good, "--output", "NAME"),
         (1, "coverage", good, bad, "--html", page),
