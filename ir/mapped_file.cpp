@@ -6,16 +6,22 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <mutex>
 #include <system_error>
+#include <utility>
 
 #include "ir/error.hpp"
 #include "ir/text.hpp"
 
 namespace onnx2ir {
 namespace {
+
+constexpr std::size_t kNotWorthReleasing = 4U << 20U;
+/// A model may keep each tensor in a file of its own, so only the first few stay open.
+constexpr int kHighestKeptDescriptor = 127;
 
 class FileView final : public Storage {
  public:
@@ -24,10 +30,14 @@ class FileView final : public Storage {
   FileView(const FileView&) = delete;
   FileView& operator=(const FileView&) = delete;
   ~FileView() override {
-    if (transient_) file_->release(offset_, size());
+    if (is_touched_) file_->release(offset_, size());
   }
 
-  const std::byte* data() const override { return is_better_copied() ? copied() : mapped(); }
+  const std::byte* data() const override {
+    if (is_better_copied()) return copied();
+    is_touched_ = transient_;
+    return file_->bytes().data() + offset_;
+  }
 
   const std::byte* aligned_data() const override { return offset_ % alignof(std::int64_t) == 0 ? data() : copied(); }
 
@@ -37,22 +47,18 @@ class FileView final : public Storage {
   }
 
  private:
-  const std::byte* mapped() const { return file_->bytes().data() + offset_; }
-
-  /// Reading a small tensor in place would keep far more than itself in memory.
-  bool is_better_copied() const { return !transient_ && size() <= 256U << 10U; }
+  /// Reading a small part in place maps far more than itself, which takes time, and memory while the view lives.
+  bool is_better_copied() const { return size() <= (transient_ ? 32U << 10U : 256U << 10U); }
 
   const std::byte* copied() const {
-    std::call_once(copied_, [this] {
-      copy_ = std::make_unique<Buffer>(Bytes(mapped(), size()));
-      if (!transient_) file_->release(offset_, size());
-    });
+    std::call_once(copied_, [this] { copy_ = file_->copy(offset_, size()); });
     return copy_->data();
   }
 
   std::shared_ptr<const MappedFile> file_;
   std::size_t offset_;
   bool transient_;
+  mutable std::atomic<bool> is_touched_ = false;
   mutable std::once_flag copied_;
   mutable std::unique_ptr<Buffer> copy_;
 };
@@ -79,15 +85,20 @@ void* address_of(Bytes bytes) { return const_cast<std::byte*>(bytes.data()); }
 }  // namespace
 
 std::shared_ptr<const MappedFile> MappedFile::open(const std::string& path) {
+  std::shared_ptr<MappedFile> file(new MappedFile());
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) fail_to_read(path);
-  const std::unique_ptr<const int, void (*)(const int*)> closer(&descriptor, [](const int* open) { close(*open); });
-  return std::shared_ptr<const MappedFile>(new MappedFile(map_whole(descriptor, path)));
+  file->descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file->descriptor_ < 0) fail_to_read(path);
+  file->bytes_ = map_whole(file->descriptor_, path);
+  if (file->bytes_.size() <= kNotWorthReleasing || file->descriptor_ > kHighestKeptDescriptor) {
+    close(std::exchange(file->descriptor_, -1));
+  }
+  return file;
 }
 
 MappedFile::~MappedFile() {
   if (!bytes_.empty()) munmap(address_of(bytes_), bytes_.size());
+  if (descriptor_ >= 0) close(descriptor_);
 }
 
 std::shared_ptr<const Storage> MappedFile::view(std::size_t offset, std::size_t size) const {
@@ -99,11 +110,20 @@ std::shared_ptr<const Storage> MappedFile::view(std::size_t offset, std::size_t 
 void MappedFile::release(std::size_t offset, std::size_t size) const {
   // One page fault may map a whole huge page, so whole blocks are released.
   constexpr std::size_t kBlock = 2U << 20U;
-  constexpr std::size_t kNotWorthReleasing = 4U << 20U;
   if (bytes_.size() <= kNotWorthReleasing) return;
   const std::size_t first = offset / kBlock * kBlock;
   const std::size_t last = std::min((offset + size + kBlock - 1) / kBlock * kBlock, bytes_.size());
   madvise(address_of(bytes_.subspan(first)), last - first, MADV_DONTNEED);
+}
+
+std::unique_ptr<Buffer> MappedFile::copy(std::size_t offset, std::size_t size) const {
+  auto buffer = std::make_unique<Buffer>(size);
+  void* const target = address_of({buffer->data(), size});
+  if (descriptor_ < 0 || std::cmp_not_equal(pread(descriptor_, target, size, static_cast<off_t>(offset)), size)) {
+    std::ranges::copy(bytes_.subspan(offset, size), static_cast<std::byte*>(target));
+    release(offset, size);
+  }
+  return buffer;
 }
 
 }  // namespace onnx2ir

@@ -26,10 +26,15 @@ class MappedFile : public std::enable_shared_from_this<MappedFile> {
   /// Takes the pages around a part out of this process's memory. They stay readable.
   void release(std::size_t offset, std::size_t size) const;
 
+  /// Copies a part without leaving its pages in this process's memory.
+  std::unique_ptr<Buffer> copy(std::size_t offset, std::size_t size) const;
+
  private:
-  explicit MappedFile(Bytes bytes) : bytes_(bytes) {}
+  MappedFile() = default;
 
   Bytes bytes_;
+  /// Negative once the file has been closed.
+  int descriptor_ = -1;
 };
 
 }  // namespace onnx2ir
