@@ -47,7 +47,10 @@ void run(const Job& job, const OutputFile& file) {
   const Placement& head = job.placements.front();
   if (job.placements.size() == 1) {
     const auto window = head.bytes->window(job.first, job.size);
-    file.write_at(head.offset + job.first, {window->data(), job.size});
+    // Writes to one file take turns, so a long one would keep the other thread waiting.
+    for (std::size_t at = 0; at < job.size; at += kWindowSize) {
+      file.write_at(head.offset + job.first + at, {window->data() + at, std::min(kWindowSize, job.size - at)});
+    }
     return;
   }
   std::vector<std::byte> batch(job.size);

@@ -12,6 +12,7 @@
 #include "ir/layers/reshaping.hpp"
 #include "ir/layers/slicing.hpp"
 #include "runtime/evaluate.hpp"
+#include "runtime/support/memory.hpp"
 
 namespace onnx2ir {
 namespace {
@@ -159,6 +160,16 @@ class DeferredScaling final : public Deferred {
   }
 };
 
+/// One pool for as long as anybody holds it.
+std::shared_ptr<runtime::BufferPool> shared_pool() {
+  static std::mutex mutex;
+  static std::weak_ptr<runtime::BufferPool> known;
+  const std::scoped_lock lock(mutex);
+  std::shared_ptr<runtime::BufferPool> pool = known.lock();
+  if (!pool) known = pool = std::make_shared<runtime::BufferPool>();
+  return pool;
+}
+
 /// A transposed matrix of 4-byte elements. Each band of rows takes a pass over the source, so bands are wide.
 class DeferredTranspose final : public Deferred {
  public:
@@ -179,7 +190,7 @@ class DeferredTranspose final : public Deferred {
     const std::size_t height = row_size() / kWidth;
     const std::size_t stride = source.size() / height;
     const std::size_t block_rows = std::max(std::max(kBlockSize, source.window_granularity()) / stride, kFewestRows);
-    Tensor band = Tensor::allocate(ElementType::u8, {static_cast<std::int64_t>(count * row_size())});
+    Tensor band = allocate_band(count * row_size());
     for (std::size_t top = 0; top < height; top += block_rows) {
       const std::size_t taken = std::min(block_rows, height - top);
       const StoragePtr block = source.window(top * stride, taken * stride);
@@ -188,6 +199,15 @@ class DeferredTranspose final : public Deferred {
     }
     return band.storage();
   }
+
+  /// Fresh memory costs as much as the transposition, so the bands that follow each other take turns in a few buffers.
+  Tensor allocate_band(std::size_t size) const {
+    const Ints shape{static_cast<std::int64_t>(size)};
+    if (size > kBandSize || size < kBandSize / 4) return Tensor::allocate(ElementType::u8, shape);
+    return {ElementType::u8, shape, pool_->take(kBandSize)->window(0, size)};
+  }
+
+  std::shared_ptr<runtime::BufferPool> pool_ = shared_pool();
 };
 
 bool works_row_by_row(const Op& op, std::size_t row_axis) {

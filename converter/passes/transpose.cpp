@@ -24,7 +24,7 @@ void transpose_singly(Source from, Target to, std::size_t height, std::size_t wi
   }
 }
 
-void transpose_square_of_four(Source from, Target to) {
+inline void transpose_square_of_four(Source from, Target to) {
 #ifdef __SSE__
   const auto load = [from](std::size_t row) { return _mm_loadu_ps(reinterpret_cast<const float*>(from.at(row, 0))); };
   const auto store = [to](std::size_t row, __m128 four) {

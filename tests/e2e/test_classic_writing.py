@@ -325,3 +325,10 @@ def test_every_blocker_is_reported_at_once_and_none_twice(tmp_path):
     for node in ["'first' (Mod-17)", "'second' (NonZero-17)", "'third' (MaxPool-17)", "'fourth' (Unheard-17)"]:
         assert node in message
     assert "follower" not in message
+
+
+def test_large_weights_are_transposed_band_by_band(tmp_path):
+    weights = noise(2051, 5003)
+    proto = model("(float[1,2051] x) => (float[1,5003] y) { y = MatMul(x, w) }", w=weights)
+    convert(proto, tmp_path, "--ir-version", 7)
+    assert (tmp_path / "model.bin").read_bytes() == weights.T.tobytes()

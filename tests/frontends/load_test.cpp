@@ -38,14 +38,14 @@ proto::ModelProto shell() {
   return model;
 }
 
-proto::ModelProto with_weights(bool raw) {
+proto::ModelProto with_weights(bool raw, int count = 1000) {
   proto::ModelProto model = shell();
   add_node(*model.mutable_graph(), {"x", "w"}, "y");
   proto::TensorProto& tensor = *model.mutable_graph()->add_initializer();
   tensor.set_name("w");
   tensor.set_data_type(proto::TensorProto::FLOAT);
-  tensor.add_dims(1000);
-  const std::vector<float> values = counting(1000);
+  tensor.add_dims(count);
+  const std::vector<float> values = counting(count);
   if (raw) {
     tensor.set_raw_data(values.data(), values.size() * sizeof(float));
   } else {
@@ -61,13 +61,14 @@ const Tensor& weights_of(const Model& model) { return std::get<Tensor>(model.gra
 
 TEST(Load, LargeWeightsAreViewsIntoTheFile) {
   const test::TemporaryFolder folder;
+  constexpr int kCount = 100'000;
   for (const bool raw : {true, false}) {
-    const Model model = load_model(folder.write(raw ? "raw" : "list", with_weights(raw).SerializeAsString()));
-    const std::byte* const start = model.encoded->window(0, 1)->data();
-    const auto window = weights_of(model).storage()->window(0, 4);
-    EXPECT_GT(window->data(), start);
-    EXPECT_LT(window->data(), start + model.encoded->size());
-    EXPECT_EQ(weights_of(model), Tensor::of({1000}, counting(1000)));
+    const Model model = load_model(folder.write(raw ? "raw" : "list", with_weights(raw, kCount).SerializeAsString()));
+    const std::byte* const start = model.encoded->data();
+    const std::byte* const weights = weights_of(model).storage()->data();
+    EXPECT_GT(weights, start);
+    EXPECT_LT(weights, start + model.encoded->size());
+    EXPECT_EQ(weights_of(model), Tensor::of({kCount}, counting(kCount)));
   }
 }
 
