@@ -12,7 +12,6 @@ import argparse
 import os
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import time
@@ -34,6 +33,7 @@ NETWORKS = {
     "MiniLM": "minilm",
 }
 SYNTHETIC = {"3 GB, external data": write_matrix_stack, "100,000 nodes": write_long_chain}
+MOST_SECONDS = 60
 
 # The first conversion loads OpenVINO's libraries; the second is the one that is timed.
 WARM_PROCESS = """
@@ -78,20 +78,22 @@ def contenders(model: Path, out: Path, with_classic: bool) -> dict[str, Callable
 
 
 def measure(model: Path, out: Path, with_classic: bool, rounds: int, slow_rounds: int) -> dict[str, Cost]:
-    """The median time and the highest memory of each contender. They take turns, each into an empty folder."""
+    """The best time and the highest memory of each contender. They take turns, each into an empty folder.
+
+    In a virtual machine, a run that meets memory which the host has taken back takes several times as long, whichever
+    program it is. That would decide a median.
+    """
     runners = contenders(model, out, with_classic)
     costs: dict[str, list[Cost]] = {name: [] for name in runners}
     for turn in range(-1, rounds):  # The first fills the page cache, and does not count.
         for name, runner in runners.items():
-            if name in ("ovc", "warm") and not 0 <= turn < slow_rounds:
+            has_had_enough = sum(cost.seconds for cost in costs[name]) > MOST_SECONDS
+            if has_had_enough or (name in ("ovc", "warm") and not 0 <= turn < slow_rounds):
                 continue
             out.mkdir()
             costs[name] += [runner()][: turn + 1]
             shutil.rmtree(out)
-    return {
-        name: Cost(statistics.median(c.seconds for c in runs), max(c.mebibytes for c in runs))
-        for name, runs in costs.items()
-    }
+    return {name: Cost(min(c.seconds for c in runs), max(c.mebibytes for c in runs)) for name, runs in costs.items()}
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:
