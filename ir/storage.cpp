@@ -29,6 +29,11 @@ std::shared_ptr<const Storage> Storage::window(std::size_t offset, std::size_t s
   return size == size_ ? shared_from_this() : std::make_shared<Part>(shared_from_this(), offset, size);
 }
 
+std::size_t Storage::window_step(std::size_t wanted) const {
+  const std::size_t unit = window_granularity();
+  return std::max(wanted / unit, std::size_t{1}) * unit;
+}
+
 Buffer::Buffer(std::size_t size) : Storage(size), bytes_(new std::byte[size]) {}
 
 Buffer::Buffer(Bytes contents) : Buffer(contents.size()) { std::ranges::copy(contents, bytes_.get()); }
@@ -38,7 +43,8 @@ bool same_bytes(const Storage& a, const Storage& b) {
   if (a.size() != b.size()) return false;
   // Different weights nearly always differ at once, so the first window is small.
   std::size_t step = 4096;
-  for (std::size_t offset = 0; offset < a.size(); offset += step, step = 1U << 20U) {
+  const std::size_t later_step = std::max(a.window_step(1U << 20U), b.window_step(1U << 20U));
+  for (std::size_t offset = 0; offset < a.size(); offset += step, step = later_step) {
     const std::size_t size = std::min(step, a.size() - offset);
     if (std::memcmp(a.window(offset, size)->data(), b.window(offset, size)->data(), size) != 0) return false;
   }

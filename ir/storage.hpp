@@ -32,6 +32,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   virtual std::size_t pending_steps() const { return 0; }
   /// Windows are cheapest when they start and end at multiples of this.
   virtual std::size_t window_granularity() const { return 1; }
+  /// The size, near `wanted`, of windows that follow each other without computing anything twice.
+  std::size_t window_step(std::size_t wanted) const;
 
  private:
   std::size_t size_;

@@ -135,6 +135,20 @@ Tensor Tensor::window(std::size_t first, Ints shape) const {
   return {element_, std::move(shape), std::move(part)};
 }
 
+std::pair<double, double> Tensor::extremes() const {
+  // Eight elements of any type fill whole bytes.
+  const std::size_t step = 8 * ((storage_->window_step(1U << 16U) - 1) / bit_width(element_) + 1);
+  double low = std::numeric_limits<double>::infinity();
+  double high = -low;
+  for (std::size_t first = 0; first < size_; first += step) {
+    for (const double value : window(first, {static_cast<std::int64_t>(std::min(step, size_ - first))}).to_doubles()) {
+      low = std::min(low, value);
+      high = std::max(high, value);
+    }
+  }
+  return {low, high};
+}
+
 bool operator==(const Tensor& a, const Tensor& b) {
   return a.element_ == b.element_ && a.shape_ == b.shape_ && same_bytes(*a.storage_, *b.storage_);
 }

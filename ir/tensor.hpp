@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "ir/element_type.hpp"
@@ -71,6 +72,9 @@ class Tensor {
   Tensor reshaped(Ints shape) const { return {element_, std::move(shape), storage_}; }
   /// The elements from flat index `first` on, as a tensor of `shape` that takes memory only while it lives.
   Tensor window(std::size_t first, Ints shape) const;
+  /// The lowest and the highest element, NaN apart, read window by window. Infinity and minus infinity if there is
+  /// none.
+  std::pair<double, double> extremes() const;
 
   /// Same type, shape and bytes.
   friend bool operator==(const Tensor& a, const Tensor& b);

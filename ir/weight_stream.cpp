@@ -33,8 +33,7 @@ std::vector<Job> plan(std::span<const Placement> placements) {
       batch_is_open = batch.size < kWindowSize;
       continue;
     }
-    const std::size_t unit = bytes->window_granularity();
-    const std::size_t step = std::max(kWindowSize / unit, std::size_t{1}) * unit;
+    const std::size_t step = bytes->window_step(kWindowSize);
     for (std::size_t first = 0; first < bytes->size(); first += step) {
       jobs.push_back({placements.subspan(index, 1), first, std::min(step, bytes->size() - first)});
     }

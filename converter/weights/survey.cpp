@@ -83,8 +83,7 @@ std::vector<Survey> survey(const Tensors& tensors) {
   std::size_t total = 0;
   for (std::size_t index = 0; index < tensors.size(); ++index) {
     const Storage& bytes = *tensors[index].storage();
-    const std::size_t unit = bytes.window_granularity();
-    const std::size_t step = std::max(kWindowSize / unit, std::size_t{1}) * unit;
+    const std::size_t step = bytes.window_step(kWindowSize);
     for (std::size_t at = 0; at < bytes.size(); at += step)
       parts.push_back({index, at, std::min(step, bytes.size() - at)});
     total += bytes.size();

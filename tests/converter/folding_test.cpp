@@ -74,6 +74,15 @@ TEST_F(FoldingTest, ADeferredTranspositionHasTheRightElements) {
   }
 }
 
+TEST_F(FoldingTest, FindingTheExtremesComputesADeferredResultOnce) {
+  const Tensor source = counting({50, 40, 60});
+  const auto watched = std::make_shared<Watched>(source);
+  const Value y = optimized(b.permute(b.constant({ElementType::f32, source.shape(), watched}), {2, 0, 1}));
+  ASSERT_NE(y.constant(), nullptr);
+  EXPECT_EQ(y.constant()->extremes(), std::pair(1.0, 120'000.0));
+  EXPECT_EQ(watched->read(), source.byte_size());
+}
+
 TEST_F(FoldingTest, ALongChainOnALargeConstantStaysShallow) {
   Value sum = b.constant(counting({5000}));
   for (int step = 0; step < 200; ++step) sum = b.add(sum, 1);

@@ -73,13 +73,9 @@ IntegerRange IntegerRange::of(ElementType element) {
 }
 
 IntegerRange IntegerRange::of(const Tensor& tensor) {
-  constexpr std::size_t kWindow = 1U << 16U;
-  IntegerRange range{kInfinity, -kInfinity};
-  for (std::size_t first = 0; first < tensor.size(); first += kWindow) {
-    const auto count = static_cast<std::int64_t>(std::min(kWindow, tensor.size() - first));
-    for (const double value : tensor.window(first, {count}).to_doubles()) range = either(range, {value, value});
-  }
-  return tensor.size() == 0 ? IntegerRange() : range;
+  if (tensor.size() == 0) return {};
+  const auto [low, high] = tensor.extremes();
+  return {low, high};
 }
 
 IntegerRange result_range(const Layer& layer, std::size_t output, std::span<const IntegerRange> inputs) {

@@ -36,14 +36,9 @@ bool is_any_of(const Op& op) {
   return ((op.as<L>() != nullptr) || ...);
 }
 
-/// Reads a window at a time, since the tensor may be a large table.
 bool exceeds(const Tensor& tensor, double bound) {
-  for (std::size_t first = 0; first < tensor.size(); first += kSmallConstant) {
-    const auto count = static_cast<std::int64_t>(std::min(kSmallConstant, tensor.size() - first));
-    const auto is_beyond = [bound](double number) { return std::fabs(number) > bound; };
-    if (std::ranges::any_of(tensor.window(first, {count}).to_doubles(), is_beyond)) return true;
-  }
-  return false;
+  const auto [low, high] = tensor.extremes();
+  return low < -bound || high > bound;
 }
 
 bool is_constant_beyond(Value value, double bound) {
