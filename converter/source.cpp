@@ -57,7 +57,7 @@ std::vector<FoundModel> find_models(const std::vector<std::string>& paths) {
   std::vector<FoundModel> models;
   for (const std::string& path : paths) {
     std::error_code ignored;
-    const std::vector found = fs::is_directory(path, ignored) ? search_folder(path) : std::vector<FoundModel>{{path}};
+    const std::vector found = fs::is_directory(path, ignored) ? search_folder(path) : std::vector(1, FoundModel{path});
     models.insert(models.end(), found.begin(), found.end());
   }
   return models;

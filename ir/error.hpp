@@ -26,15 +26,24 @@ class Error : public std::runtime_error {
 
 [[noreturn]] void throw_error(fmt::string_view format, fmt::format_args args);
 
+template <class Format>
+fmt::string_view format_text(const Format& format) {
+#if FMT_VERSION >= 100000
+  return format.get();
+#else
+  return format;
+#endif
+}
+
 template <class... Args>
 [[noreturn]] void fail(fmt::format_string<const Args&...> format, const Args&... args) {
-  throw_error(format, fmt::make_format_args(args...));
+  throw_error(format_text(format), fmt::make_format_args(args...));
 }
 
 template <class... Args>
 void require(bool condition, fmt::format_string<const Args&...> format, const Args&... args) {
   if (!condition) [[unlikely]] {
-    throw_error(format, fmt::make_format_args(args...));
+    throw_error(format_text(format), fmt::make_format_args(args...));
   }
 }
 
