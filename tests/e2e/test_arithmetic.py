@@ -79,6 +79,18 @@ def test_column_factors_stay_out_of_the_weights(tmp_path, op, width, shields):
     assert check(proto, tmp_path)["PReLU"] == shields
 
 
+@pytest.mark.parametrize(
+    ("op", "zero"), [("HardSigmoid", "alpha"), ("HardSigmoid", "beta"), ("Selu", "alpha"), ("Selu", "gamma")]
+)
+def test_a_parameter_of_zero_is_not_the_default(tmp_path, op, zero):
+    check_node(tmp_path, op, noise(3, 7), **{zero: 0.0})
+
+
+@pytest.mark.parametrize("pads", [[3, 5, 1, 1], [0, 0, 4, 4]])
+def test_padding_wider_than_the_kernel(tmp_path, pads):
+    check_node(tmp_path, "Conv", noise(1, 1, 3, 3), Const(noise(1, 1, 2, 2)), pads=pads)
+
+
 def test_bit_cast(tmp_path):
     x = np.float32(np.r_[SPECIAL, 1e-40, 3e38, noise(50)])
     check_node(tmp_path, "BitCast", x, opset=26, to=6, want=[x.view(np.int32)])

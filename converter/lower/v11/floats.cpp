@@ -1,4 +1,4 @@
-// Float arithmetic that OpenVINO's own optimiser would change.
+// Float arithmetic that OpenVINO would change.
 
 #include <algorithm>
 #include <cmath>
@@ -136,6 +136,36 @@ Values shield_spatial_factors(Builder& b, const Layer& layer) {
   Values inputs = layer.inputs();
   inputs[0] = shielded(b, inputs[0]);
   return b.emit_all(layer.op(), inputs);
+}
+
+/// The plugin takes a parameter of 0 for one that was left out, and puts the default in its place.
+Values spell_out_zero_parameters(Builder& b, const Layer& layer) {
+  const auto* op = layer.as<Activation>();
+  if (op == nullptr || (op->alpha != 0 && op->beta != 0)) return {};
+  const Value x = layer.input(0);
+  if (op->function == Function::selu) return {b.mul(b.emit(Activation{Function::elu, op->alpha}, {x}), op->beta)};
+  if (op->function == Function::hard_sigmoid) return {b.emit(Clamp{0, 1}, {b.add(b.mul(x, op->alpha), op->beta)})};
+  return {};
+}
+
+/// With a dynamic size, one of the plugin's convolutions misplaces the windows that lie wholly in the padding.
+Values separate_wide_padding(Builder& b, const Layer& layer) {
+  const auto* convolution = layer.as<Convolution>();
+  if (convolution == nullptr || layer.input(0).type().is_static()) return {};
+  Convolution unpadded = *convolution;
+  Window& window = unpadded.window;
+  bool is_wide = false;
+  Ints begin{0, 0};
+  Ints end{0, 0};
+  for (std::size_t axis = 0; axis < window.rank(); ++axis) {
+    begin.push_back(std::exchange(window.pads_begin[axis], 0));
+    end.push_back(std::exchange(window.pads_end[axis], 0));
+    is_wide = is_wide || std::max(begin.back(), end.back()) >= window.span(axis);
+  }
+  if (!is_wide || window.auto_pad != Window::AutoPad::none) return {};
+  Values inputs = layer.inputs();
+  inputs[0] = shielded(b, b.pad(inputs[0], begin, end));
+  return b.emit_all(std::move(unpadded), inputs);
 }
 
 }  // namespace onnx2ir::v11

@@ -29,6 +29,8 @@ Values compare_instead_of_casting(Builder& b, const Layer& layer);
 Values restore_infinities(Builder& b, const Layer& layer);
 Values snap_quotients(Builder& b, const Layer& layer);
 Values shield_spatial_factors(Builder& b, const Layer& layer);
+Values spell_out_zero_parameters(Builder& b, const Layer& layer);
+Values separate_wide_padding(Builder& b, const Layer& layer);
 
 // integers.cpp
 Values select_integers_exactly(Builder& b, const Layer& layer);
