@@ -49,6 +49,12 @@ const frontend::ValueInfo* OnnxNode::declared_output(std::size_t index) const {
   return has_output(index) ? scope_.declared(source_.outputs[index]) : nullptr;
 }
 
+bool OnnxNode::flag(std::string_view name, bool fallback) const {
+  const std::int64_t value = integer(name, fallback ? 1 : 0);
+  require(value == 0 || value == 1, "attribute {} is {}, but must be 0 or 1", quote(name), value);
+  return value == 1;
+}
+
 std::size_t OnnxNode::axis(std::int64_t fallback, std::size_t rank) const {
   return normalize_axis(integer("axis", fallback), rank);
 }

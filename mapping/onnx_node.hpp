@@ -74,7 +74,8 @@ class OnnxNode {
   }
   std::int64_t integer(std::string_view name, std::int64_t fallback) const { return attribute(name, fallback); }
   float number(std::string_view name, float fallback) const { return attribute(name, fallback); }
-  bool flag(std::string_view name, bool fallback = false) const { return integer(name, fallback ? 1 : 0) != 0; }
+  /// Refuses anything but 0 and 1, since runtimes disagree on what that means.
+  bool flag(std::string_view name, bool fallback = false) const;
   std::string text(std::string_view name, const std::string& fallback) const { return attribute(name, fallback); }
   /// The "axis" attribute, counted from the front.
   std::size_t axis(std::int64_t fallback, std::size_t rank) const;

@@ -85,6 +85,10 @@ Values attention(Builder& b, const OnnxNode& node) {
   require(scale != 0 || node.find<float>("scale") == nullptr, "a scale of 0 is not supported");
   const std::int64_t stage = node.integer("qk_matmul_output_mode", 0);
   require(stage >= 0 && stage <= 3, "qk_matmul_output_mode {} is not supported", stage);
+  if (stage == 1 && mask && node.has_output(3)) {
+    node.warn("qk_matmul_output_mode 1 includes the mask, as ONNX 1.21 defines; in ONNX Runtime it does not",
+              "use mode 0 or 2, on which they agree unless there is a softcap");
+  }
 
   const bool may_hide_all = node.optional_input(3) || node.optional_input(6);
   const auto guarded = [&](Value rows) { return may_hide_all ? zero_where_all_masked(b, rows, mask) : rows; };

@@ -89,6 +89,7 @@ Values mean_variance_normalization(Builder& b, const OnnxNode& node) {
   const Value x = node.input(0);
   Ints axes = node.attribute("axes", Ints{0, 2, 3});
   if (node.opset() < 9) {
+    if (x.dim(0) != 1) node.warn("before opset 9 each sample is normalised alone; ONNX Runtime pools the whole batch");
     axes = index_range(node.flag("across_channels") ? 1 : 2, x.rank());
     if (!node.flag("normalize_variance", true)) return {b.sub(x, b.reduce(Reduce::Operation::mean, x, axes))};
   }

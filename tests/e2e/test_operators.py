@@ -241,6 +241,7 @@ def test_aligned_corners_mean_what_their_producer_meant(tmp_path):
         ("Resize", [IMAGE, None, floats(1, 1, 0, 2)], {}, "not positive"),
         ("Resize", [IMAGE, None, floats(2, 2)], {}, "do not suit 4 axes"),
         ("Resize", [IMAGE, None, floats(1, 1, 2, 2)], {"mode": "area"}, "unsupported value 'area'"),
+        ("ArgMax", [TIES], {"keepdims": 2}, "must be 0 or 1"),
         ("TopK", [TIES, ints(41)], {}, "cannot take 41 of 40"),
         ("GatherND", [TIES, ints(0, 0, 0)], {}, "do not suit shape"),
         ("GatherElements", [Const(TIES), Const([[3]])], {}, "out of range"),

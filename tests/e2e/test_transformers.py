@@ -105,11 +105,16 @@ def test_a_short_mask_and_padded_keys(tmp_path):
     check(proto, tmp_path, feed=feed, want=ReferenceEvaluator(proto).run(None, feed))
 
 
-def test_softcap_with_a_float_mask_draws_a_warning(tmp_path):
+@pytest.mark.parametrize(
+    ("attribute", "warning"),
+    [("softcap=2.0", "softcap applies after"), ("qk_matmul_output_mode=1", "includes the mask")],
+)
+def test_what_onnx_runtime_computes_differently_draws_a_warning(tmp_path, attribute, warning):
     proto = model(
-        "(float[1,1,2,4] q, float[2,2] m) => (float[1,1,2,4] y) { y = Attention<softcap=2.0>(q, q, q, m) }", 23
+        f"(float[1,1,2,4] q, float[2,2] m) => (y, scores) {{ y, k, v, scores = Attention<{attribute}>(q, q, q, m) }}",
+        23,
     )
-    assert "softcap applies after" in onnx2ir(save(proto, tmp_path), "-o", tmp_path / "model.xml").stderr
+    assert warning in onnx2ir(save(proto, tmp_path), "-o", tmp_path / "model.xml").stderr
 
 
 @pytest.mark.parametrize(
