@@ -91,6 +91,11 @@ def test_padding_wider_than_the_kernel(tmp_path, pads):
     check_node(tmp_path, "Conv", noise(1, 1, 3, 3), Const(noise(1, 1, 2, 2)), pads=pads)
 
 
+@pytest.mark.parametrize("bias", [0.5, 1.0, 2.5])
+def test_local_response_with_any_bias_and_channels(tmp_path, bias):
+    check_node(tmp_path, "LRN", noise(2, 5, 3, 4), size=5, alpha=1.0, bias=bias)
+
+
 def test_bit_cast(tmp_path):
     x = np.float32(np.r_[SPECIAL, 1e-40, 3e38, noise(50)])
     check_node(tmp_path, "BitCast", x, opset=26, to=6, want=[x.view(np.int32)])

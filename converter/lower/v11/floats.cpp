@@ -10,6 +10,7 @@
 #include "converter/passes/patterns.hpp"
 #include "ir/layers/basic.hpp"
 #include "ir/layers/convolution.hpp"
+#include "ir/layers/normalization.hpp"
 
 namespace onnx2ir::v11 {
 namespace {
@@ -146,6 +147,15 @@ Values spell_out_zero_parameters(Builder& b, const Layer& layer) {
   if (op->function == Function::selu) return {b.mul(b.emit(Activation{Function::elu, op->alpha}, {x}), op->beta)};
   if (op->function == Function::hard_sigmoid) return {b.emit(Clamp{0, 1}, {b.add(b.mul(x, op->alpha), op->beta)})};
   return {};
+}
+
+/// The plugin cuts the bias down to an integer.
+Values factor_out_norm_bias(Builder& b, const Layer& layer) {
+  const auto* norm = layer.as<Norm>();
+  if (norm == nullptr || norm->bias == std::floor(norm->bias)) return {};
+  require(norm->bias > 0, "OpenVINO cannot normalise with a bias of {}", norm->bias);
+  const Value y = b.emit(Norm{norm->size, norm->alpha / norm->bias, norm->beta, 1}, layer.inputs());
+  return {b.mul(y, std::pow(norm->bias, -norm->beta))};
 }
 
 /// With a dynamic size, one of the plugin's convolutions misplaces the windows that lie wholly in the padding.

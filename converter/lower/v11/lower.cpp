@@ -46,6 +46,7 @@ std::vector<Rewrite> rewrites_for(const LowerOptions& options) {
       v11::restore_infinities,
       v11::snap_quotients,
       v11::spell_out_zero_parameters,
+      v11::factor_out_norm_bias,
       v11::divide_integers_exactly,
       v11::reduce_integers_exactly,
       v11::spell_out_integer_functions,

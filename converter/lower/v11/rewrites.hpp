@@ -30,6 +30,7 @@ Values restore_infinities(Builder& b, const Layer& layer);
 Values snap_quotients(Builder& b, const Layer& layer);
 Values shield_spatial_factors(Builder& b, const Layer& layer);
 Values spell_out_zero_parameters(Builder& b, const Layer& layer);
+Values factor_out_norm_bias(Builder& b, const Layer& layer);
 Values separate_wide_padding(Builder& b, const Layer& layer);
 
 // integers.cpp
