@@ -96,6 +96,16 @@ def test_local_response_with_any_bias_and_channels(tmp_path, bias):
     check_node(tmp_path, "LRN", noise(2, 5, 3, 4), size=5, alpha=1.0, bias=bias)
 
 
+@pytest.mark.parametrize(("op", "operand"), [("Unsqueeze", [3]), ("Unsqueeze", [1, 3]), ("Reshape", [2, 3, 1, 4])])
+def test_reduction_after_new_axes_keeps_their_places(tmp_path, op, operand):
+    text = f"(float[2,3,4] x) => (y) {{ u = {op}(x, k) y = ReduceMean<axes=[0]>(u) }}"
+    check(model(text, k=np.array(operand)), tmp_path)
+
+
+def test_slopes_may_be_larger_than_the_input(tmp_path):
+    check(model("(float[3,4,1] x, float[3,4,5] slopes) => (y) { y = PRelu(x, slopes) }"), tmp_path)
+
+
 def test_bit_cast(tmp_path):
     x = np.float32(np.r_[SPECIAL, 1e-40, 3e38, noise(50)])
     check_node(tmp_path, "BitCast", x, opset=26, to=6, want=[x.view(np.int32)])

@@ -54,6 +54,10 @@ Values align_slopes(Builder& b, const Layer& layer) {
   if (!is_eltwise(layer, Eltwise::Operation::prelu)) return {};
   const Value x = layer.input(0);
   const Value slopes = layer.input(1);
+  // The plugin never broadcasts x itself.
+  if (x.type().is_static() && layer.output().type().is_static() && x.shape() != layer.output().shape()) {
+    return {b.emit(layer.op(), {b.broadcast(x, b.shape_of(layer.output())), slopes})};
+  }
   if (x.rank() <= 2 || slopes.rank() != 1 || slopes.dim(0) == 1) return {};
   return {b.emit(layer.op(), {x, b.along_axis(slopes, x.rank() - 1, x.rank())})};
 }

@@ -33,6 +33,15 @@ bool has_several_unknown_axes(const Layer& layer) {
   return layer.input(1).constant() == nullptr && layer.input(1).shape().element_count() != 1;
 }
 
+bool only_adds_axes(const Layer& layer) {
+  if (!only_reshapes(layer.op()) || !layer.input(0).type().shape || !layer.output().type().shape) return false;
+  Shape before = layer.input(0).shape();
+  Shape after = layer.output().shape();
+  if (after.size() <= before.size()) return false;
+  for (Shape* shape : {&before, &after}) std::erase(*shape, 1);
+  return before.may_equal(after);
+}
+
 /// The window over the spatial axes from `first` up to, but not including, `last`.
 Window window_part(Window window, std::size_t first, std::size_t last) {
   for (Ints* list : {&window.kernel, &window.strides, &window.dilations, &window.pads_begin, &window.pads_end}) {
@@ -138,6 +147,15 @@ Values reduce_nothing(Builder& b, const Layer& layer) {
   const double bottom = is_float(element) ? -top : lowest_value(element);
   const Value sums = b.emit(Reduce{sum, source->keep_dims}, {b.cast(x, f32), layer.input(1)});
   return {b.filled(element, source->operation == max ? bottom : top, b.shape_of(sums))};
+}
+
+/// OpenVINO moves new axes of size 1 behind a reduction, and counts them as if it dropped its axes. So it does.
+Values drop_axes_after_unsqueezing(Builder& b, const Layer& layer) {
+  const auto* source = layer.as<Reduce>();
+  if (source == nullptr || !source->keep_dims || !only_adds_axes(layer.input(0).producer())) return {};
+  const std::optional<Ints> axes = constant_ints(layer.input(1));
+  if (!axes || axes->empty()) return {};
+  return {b.unsqueeze(b.emit(Reduce{source->operation, false}, layer.inputs()), *axes)};
 }
 
 /// The plugin's logical reductions need constant axes, and it cannot tell the rank that dropping several leaves.

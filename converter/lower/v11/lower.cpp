@@ -36,6 +36,7 @@ std::vector<Rewrite> rewrites_for(const LowerOptions& options) {
       v11::arrange_loop,
       v11::dft_by_convolution,
       v11::reduce_nothing,
+      v11::drop_axes_after_unsqueezing,
       v11::reduce_unknown_axes,
       v11::squeeze_unknown_axes,
       v11::unsqueeze_unknown_axes,

@@ -16,6 +16,7 @@ Values drop_empty_axes(Builder& b, const Layer& layer);
 // axes.cpp
 Values pool_nothing(Builder& b, const Layer& layer);
 Values reduce_nothing(Builder& b, const Layer& layer);
+Values drop_axes_after_unsqueezing(Builder& b, const Layer& layer);
 Values reduce_unknown_axes(Builder& b, const Layer& layer);
 Values squeeze_unknown_axes(Builder& b, const Layer& layer);
 Values unsqueeze_unknown_axes(Builder& b, const Layer& layer);
