@@ -106,6 +106,11 @@ def test_slopes_may_be_larger_than_the_input(tmp_path):
     check(model("(float[3,4,1] x, float[3,4,5] slopes) => (y) { y = PRelu(x, slopes) }"), tmp_path)
 
 
+def test_a_factor_that_adds_channels_stays_out_of_the_weights(tmp_path):
+    text = "(float[N,1,4,4] x) => (y) { wide = Mul(x, k) y = Conv<group=2>(wide, w) }"
+    check(model(text, k=noise(1, 2, 1, 1), w=noise(6, 1, 3, 1)), tmp_path)
+
+
 def test_bit_cast(tmp_path):
     x = np.float32(np.r_[SPECIAL, 1e-40, 3e38, noise(50)])
     check_node(tmp_path, "BitCast", x, opset=26, to=6, want=[x.view(np.int32)])

@@ -61,8 +61,9 @@ bool is_truncated(Value value, int sums) {
   });
 }
 
-/// Whether the value is a product with a constant that varies along the last axes, and would broadcast to the kernel.
-bool has_factor_like_kernel(Value value, const Ints& kernel) {
+/// Whether the value is a product with a constant that must stay out of the weights: it varies along the last axes and
+/// would broadcast to the kernel, or it makes the other factor larger.
+bool has_misleading_factor(Value value, const Ints& kernel) {
   const auto fits = [&kernel](Value factor) {
     if (factor.constant() == nullptr) return false;
     const std::size_t count = std::min(factor.rank(), kernel.size());
@@ -77,6 +78,7 @@ bool has_factor_like_kernel(Value value, const Ints& kernel) {
     if (std::ranges::any_of(producer.inputs(), fits)) return true;
     if (std::ranges::none_of(producer.inputs(), &Value::constant)) return false;
     value = producer.input(producer.input(0).constant() != nullptr ? 1 : 0);
+    if (value.type().shape && !value.shape().may_equal(producer.output().shape())) return true;
   }
 }
 
@@ -133,7 +135,7 @@ Values shield_spatial_factors(Builder& b, const Layer& layer) {
   const auto* deconvolution = layer.as<Deconvolution>();
   if (convolution == nullptr && deconvolution == nullptr) return {};
   const Window& window = convolution != nullptr ? convolution->window : deconvolution->window;
-  if (!has_factor_like_kernel(layer.input(0), window.kernel)) return {};
+  if (!has_misleading_factor(layer.input(0), window.kernel)) return {};
   Values inputs = layer.inputs();
   inputs[0] = shielded(b, inputs[0]);
   return b.emit_all(layer.op(), inputs);
