@@ -111,6 +111,12 @@ def test_a_factor_that_adds_channels_stays_out_of_the_weights(tmp_path):
     check(model(text, k=noise(1, 2, 1, 1), w=noise(6, 1, 3, 1)), tmp_path)
 
 
+@pytest.mark.parametrize(("width", "pads"), [(3, [0, 0, 0, 0]), (4, [0, 0, 0, 0]), (1, [0, 1, 0, 2])])
+def test_a_stride_that_leaves_one_column(tmp_path, width, pads):
+    text = f"(float[3,1,16,{width}] x) => (y) {{ y = Conv<strides=[1,2], pads={pads}>(x, w) }}"
+    check(model(text, w=noise(2, 1, 3, 3)), tmp_path)
+
+
 def test_bit_cast(tmp_path):
     x = np.float32(np.r_[SPECIAL, 1e-40, 3e38, noise(50)])
     check_node(tmp_path, "BitCast", x, opset=26, to=6, want=[x.view(np.int32)])

@@ -9,7 +9,6 @@
 #include "converter/lower/v11/rewrites.hpp"
 #include "converter/passes/patterns.hpp"
 #include "ir/layers/basic.hpp"
-#include "ir/layers/convolution.hpp"
 #include "ir/layers/normalization.hpp"
 
 namespace onnx2ir::v11 {
@@ -61,27 +60,6 @@ bool is_truncated(Value value, int sums) {
   });
 }
 
-/// Whether the value is a product with a constant that must stay out of the weights: it varies along the last axes and
-/// would broadcast to the kernel, or it makes the other factor larger.
-bool has_misleading_factor(Value value, const Ints& kernel) {
-  const auto fits = [&kernel](Value factor) {
-    if (factor.constant() == nullptr) return false;
-    const std::size_t count = std::min(factor.rank(), kernel.size());
-    const Shape spatial = factor.shape().part(factor.rank() - count, factor.rank());
-    return spatial.element_count() != 1 &&
-           std::equal(spatial.rbegin(), spatial.rend(), kernel.rbegin(),
-                      [](const Dim& size, std::int64_t taps) { return size == 1 || size == taps; });
-  };
-  for (;;) {
-    const Layer& producer = value.producer();
-    if (!is_eltwise(producer, Operation::mul) && !is_eltwise(producer, Operation::div)) return false;
-    if (std::ranges::any_of(producer.inputs(), fits)) return true;
-    if (std::ranges::none_of(producer.inputs(), &Value::constant)) return false;
-    value = producer.input(producer.input(0).constant() != nullptr ? 1 : 0);
-    if (value.type().shape && !value.shape().may_equal(producer.output().shape())) return true;
-  }
-}
-
 }  // namespace
 
 Value shielded(Builder& b, Value x) { return b.emit(Activation{Function::relu, 1}, {x}); }
@@ -129,18 +107,6 @@ Values snap_quotients(Builder& b, const Layer& layer) {
   return {b.select(b.equal(b.mul(nearest, layer.input(1)), layer.input(0)), nearest, quotient)};
 }
 
-/// OpenVINO moves any factor that broadcasts to the weights into them.
-Values shield_spatial_factors(Builder& b, const Layer& layer) {
-  const auto* convolution = layer.as<Convolution>();
-  const auto* deconvolution = layer.as<Deconvolution>();
-  if (convolution == nullptr && deconvolution == nullptr) return {};
-  const Window& window = convolution != nullptr ? convolution->window : deconvolution->window;
-  if (!has_misleading_factor(layer.input(0), window.kernel)) return {};
-  Values inputs = layer.inputs();
-  inputs[0] = shielded(b, inputs[0]);
-  return b.emit_all(layer.op(), inputs);
-}
-
 /// The plugin takes a parameter of 0 for one that was left out, and puts the default in its place.
 Values spell_out_zero_parameters(Builder& b, const Layer& layer) {
   const auto* op = layer.as<Activation>();
@@ -158,26 +124,6 @@ Values factor_out_norm_bias(Builder& b, const Layer& layer) {
   require(norm->bias > 0, "OpenVINO cannot normalise with a bias of {}", norm->bias);
   const Value y = b.emit(Norm{norm->size, norm->alpha / norm->bias, norm->beta, 1}, layer.inputs());
   return {b.mul(y, std::pow(norm->bias, -norm->beta))};
-}
-
-/// With a dynamic size, one of the plugin's convolutions misplaces the windows that lie wholly in the padding.
-Values separate_wide_padding(Builder& b, const Layer& layer) {
-  const auto* convolution = layer.as<Convolution>();
-  if (convolution == nullptr || layer.input(0).type().is_static()) return {};
-  Convolution unpadded = *convolution;
-  Window& window = unpadded.window;
-  bool is_wide = false;
-  Ints begin{0, 0};
-  Ints end{0, 0};
-  for (std::size_t axis = 0; axis < window.rank(); ++axis) {
-    begin.push_back(std::exchange(window.pads_begin[axis], 0));
-    end.push_back(std::exchange(window.pads_end[axis], 0));
-    is_wide = is_wide || std::max(begin.back(), end.back()) >= window.span(axis);
-  }
-  if (!is_wide || window.auto_pad != Window::AutoPad::none) return {};
-  Values inputs = layer.inputs();
-  inputs[0] = shielded(b, b.pad(inputs[0], begin, end));
-  return b.emit_all(std::move(unpadded), inputs);
 }
 
 }  // namespace onnx2ir::v11

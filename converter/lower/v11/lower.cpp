@@ -23,6 +23,7 @@ std::vector<Rewrite> rewrites_for(const LowerOptions& options) {
       v11::expand_scale_shift,
       v11::split_high_rank_windows,
       v11::separate_wide_padding,
+      v11::drop_unused_stride,
       v11::shield_spatial_factors,
       v11::shield_channel_constants,
       v11::add_group_axis,

@@ -23,16 +23,19 @@ Values unsqueeze_unknown_axes(Builder& b, const Layer& layer);
 Values tile_by_broadcasting(Builder& b, const Layer& layer);
 Values split_high_rank_windows(Builder& b, const Layer& layer);
 
+// convolution.cpp
+Values shield_spatial_factors(Builder& b, const Layer& layer);
+Values separate_wide_padding(Builder& b, const Layer& layer);
+Values drop_unused_stride(Builder& b, const Layer& layer);
+
 // floats.cpp
 Values round_through_half(Builder& b, const Layer& layer);
 Values round_before_float8(Builder& b, const Layer& layer);
 Values compare_instead_of_casting(Builder& b, const Layer& layer);
 Values restore_infinities(Builder& b, const Layer& layer);
 Values snap_quotients(Builder& b, const Layer& layer);
-Values shield_spatial_factors(Builder& b, const Layer& layer);
 Values spell_out_zero_parameters(Builder& b, const Layer& layer);
 Values factor_out_norm_bias(Builder& b, const Layer& layer);
-Values separate_wide_padding(Builder& b, const Layer& layer);
 
 // integers.cpp
 Values select_integers_exactly(Builder& b, const Layer& layer);
