@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the .deb and the wheel from the last commit, installs them outside the checkout, and converts a model with
-# each, and with what `pip install git+file://` gives. Three full builds are too slow for CI; with ccache they are one.
+# each, and with what `pip install git+file://` gives. Three full builds are too slow for CI; ccache saves one.
 #
 # CMAKE_ARGS reaches all three, and SKBUILD_CMAKE_BUILD_TYPE sets their build type.
 set -euo pipefail
