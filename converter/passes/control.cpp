@@ -5,6 +5,7 @@
 
 #include "converter/passes/rewrites.hpp"
 #include "ir/layers/basic.hpp"
+#include "runtime/support/memory.hpp"
 
 namespace onnx2ir::passes {
 namespace {
@@ -85,10 +86,7 @@ Values skip_idle_loop(Builder& b, const Layer& layer) {
   for (std::size_t index = outputs.size(); index < layer.output_count(); ++index) {
     const TensorType& scan = layer.output(index).type();
     if (!scan.shape) return {};
-    Ints sizes;
-    for (const Dim& dim : *scan.shape) sizes.push_back(dim.is_static() ? dim.value() : 0);
-    sizes.front() = 0;
-    outputs.push_back(b.constant(Tensor::zeros(scan.element, std::move(sizes))));
+    outputs.push_back(b.constant(runtime::empty_tensor(scan)));
   }
   return outputs;
 }
