@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(onnx2ir VERSION 0.1.0 DESCRIPTION "Converts ONNX models to OpenVINO IR" LANGUAGES CXX)
+project(onnx2ir VERSION 0.2.0 DESCRIPTION "Converts ONNX models to OpenVINO IR" LANGUAGES CXX)
 
 option(ONNX2IR_BUILD_TESTS "Build the unit tests" OFF)
 option(ONNX2IR_BUILD_PYTHON "Build the Python module, which needs pybind11" OFF)
@@ -10,8 +10,10 @@ set(ONNX2IR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Folders.cmake)
 
-# One library per folder, so that a dependency in the wrong direction fails to link.
+# Each folder may use only those that it names, which all come before it.
+add_subdirectory(support)
 add_subdirectory(ir)
 add_subdirectory(runtime)
 if(ONNX2IR_RUNTIME_ONLY)
@@ -20,6 +22,9 @@ endif()
 add_subdirectory(frontends/onnx)
 add_subdirectory(mapping)
 add_subdirectory(converter)
+add_subdirectory(tools)
+add_subdirectory(cli)
+add_subdirectory(library)
 if(ONNX2IR_BUILD_PYTHON)
   add_subdirectory(python)
 endif()

@@ -35,22 +35,3 @@ if(ONNX2IR_SANITIZE)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${ONNX2IR_SANITIZE})
 endif()
-
-# Parsing these takes half of each file's compile time.
-function(onnx2ir_precompile target)
-  if(CMAKE_BUILD_TYPE STREQUAL "None")
-    return()
-  endif()
-  target_precompile_headers(${target} PRIVATE <algorithm> <array> <cmath> <functional> <map> <numeric> <variant>
-    ${PROJECT_SOURCE_DIR}/ir/builder.hpp ${ARGN})
-endfunction()
-
-# A static library of the .cpp files in the given subfolders of the current one.
-function(onnx2ir_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS")
-  list(TRANSFORM arg_FOLDERS APPEND "/*.cpp")
-  file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
-  add_library(${name} STATIC ${sources})
-  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
-  onnx2ir_precompile(${name})
-endfunction()

@@ -4,16 +4,17 @@
 #include <filesystem>
 #include <new>
 
-#include "converter/edit/cut.hpp"
+#include "converter/edit/edit_onnx.hpp"
 #include "converter/edit/preprocess.hpp"
-#include "converter/lower/lower.hpp"
-#include "converter/parallel.hpp"
+#include "converter/passes/passes.hpp"
+#include "converter/targets/lowering.hpp"
 #include "ir/layers/basic.hpp"
-#include "ir/text.hpp"
 #include "ir/xml/net.hpp"
 #include "ir/xml/read.hpp"
 #include "ir/xml/write.hpp"
 #include "mapping/import.hpp"
+#include "support/parallel.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir {
 namespace {
@@ -46,14 +47,14 @@ void name_constants(const frontend::Model& model, const Graph& graph) {
   }
 }
 
-PortEdits read_onnx(const ModelSource& source, const ConvertOptions& options, Folder& folder, Conversion& result) {
-  frontend::Model model = source.load_onnx(options.op_libraries);
-  PortEdits ports = edit_model(options.edits, model);
+PortEdits import_onnx(frontend::Model model, const ConvertOptions& options, ConstantEvaluator& folding,
+                      Conversion& result) {
+  PortEdits ports = edit_onnx(options.edits, model);
   result.source_files = model.files;
   append(result.diagnostics.warnings, model.warnings);
   std::vector<Problem> export_faults;
   const auto import = [&] {
-    result.graph = mapping::import_model(model, &folder, result.diagnostics, import_options(options));
+    result.graph = mapping::import_model(model, &folding, result.diagnostics, import_options(options));
   };
   const auto study = [&] {
     result.operators = tally_operators(model.graph);
@@ -66,62 +67,57 @@ PortEdits read_onnx(const ModelSource& source, const ConvertOptions& options, Fo
   return ports;
 }
 
-PortEdits read_ir(const std::string& path, const ConvertOptions& options, Conversion& result) {
-  result.graph = xml::read_ir(path);
-  for_each_layer(result.graph, [&result](const Layer& layer) { ++result.operators[std::string(layer.op().name())]; });
-  for (const char* port : {"Input", "Output", "Constant"}) result.operators.erase(port);
-  result.source_files = {path, xml::weights_path(path)};
-  return edits_for_ir(options.edits, result.graph);
-}
-
-void lower_for_v11(const ConvertOptions& options, Conversion& result) {
-  lower_to_v11(result.graph, {options.tensor_iterator}, result.diagnostics);
-  if (options.fp16 && result.diagnostics.problems.empty()) result.fp16 = compress_to_fp16(result.graph);
-}
-
-void lower_for_v7(const ConvertOptions& options, Conversion& result) {
-  if (const std::optional<Problem> problem = dynamic_input_problem(result.graph)) {
-    result.diagnostics.problems.push_back(*problem);
-    return;
-  }
-  Fp16Judge judge(result.graph);
-  const auto must_stay_fp32 = [&judge](Value constant) { return judge.must_stay_fp32(constant); };
-  const bool fp16 = options.fp16 && result.diagnostics.problems.empty();
-  lower_to_classic(result.graph, result.diagnostics, {fp16, must_stay_fp32});
-  if (fp16) result.fp16 = judge.report();
-}
-
 void lower(const ConvertOptions& options, Conversion& result) {
-  const bool has_failed_already = !result.diagnostics.problems.empty();
+  const Target& target = *options.target;
+  Diagnostics& diagnostics = result.diagnostics;
+  const bool has_failed_already = !diagnostics.problems.empty();
   try {
-    (options.ir_version == 11 ? lower_for_v11 : lower_for_v7)(options, result);
+    legalize(result.graph, target, {options.tensor_iterator, options.disabled_workarounds}, diagnostics);
+    // Only now, since legalising computes constants too: 1 / c may overflow FP16 where c does not.
+    std::optional<Fp16Plan> fp16;
+    if (options.fp16 && !has_failed_already) fp16.emplace(result.graph, target.is_classic());
+    encode(result.graph, target, fp16 ? &*fp16 : nullptr, diagnostics);
+    if (fp16) append(diagnostics.warnings, result.fp16.emplace(fp16->report()).warnings);
   } catch (const Error&) {
     // It may only have stumbled over a placeholder.
     if (!has_failed_already) throw;
   }
-  if (!result.fp16) return;
-  for (const auto& [layer, type] : result.fp16->non_finite) {
-    result.diagnostics.warnings.push_back(non_finite_weights(layer, type));
-  }
 }
 
-/// Later stages know layers only. The user knows nodes, by their operators and opsets.
-void name_operators(const ModelSource& source, const ConvertOptions& options, Diagnostics& diagnostics) {
-  std::multimap<std::string_view, Problem*> unnamed;
-  for (std::vector<Problem>* list : {&diagnostics.problems, &diagnostics.warnings}) {
-    for (Problem& problem : *list) {
-      if (!problem.node.empty() && problem.op.find('-') == std::string::npos) unnamed.emplace(problem.node, &problem);
-    }
+/// The way from a graph that has just been imported or read to one that can be written.
+void convert_graph(const PortEdits& ports, const ConvertOptions& options, Optimizer& optimizer, Conversion& result) {
+  Graph& graph = result.graph;
+  Diagnostics& diagnostics = result.diagnostics;
+  if (!options.model_name.empty()) graph.name = options.model_name;
+
+  optimizer.run(graph);
+  // Only now, when the first convolution has its final weights and padding.
+  const Preprocessing style =
+      optimizer.runs(passes::fuse_scale_before) ? Preprocessing::folded : Preprocessing::literal;
+  if (preprocess(ports, style, graph, diagnostics)) optimizer.run(graph);
+  result.passes = optimizer.counts();
+
+  append(diagnostics.problems, mapping::unconverted_nodes(graph));
+  std::optional<Problem> open = dynamic_inputs(graph);
+  if (open && options.target->is_classic()) {
+    open->cause.insert(0, "IR v7 needs static shapes, but ");
+    diagnostics.problems.push_back(*open);
+    return;
   }
-  if (unnamed.empty()) return;
-  const frontend::Model model = source.load_onnx(options.op_libraries);
-  for_each_graph(model.graph, [&unnamed](const frontend::Graph& graph) {
-    for (const frontend::Node& node : graph.nodes) {
-      const auto [first, last] = unnamed.equal_range(mapping::display_name(node));
-      for (auto entry = first; entry != last; ++entry) entry->second->op = mapping::problem_with(node, {}).op;
-      unnamed.erase(first, last);
-    }
-  });
+  if (open && options.static_shape) {
+    open->cause.insert(0, "--static_shape cannot fold the sizes that stay open: ");
+    diagnostics.warnings.push_back(*open);
+  }
+  if (!options.fp16) result.watches = watch_computed_weights(graph);
+  lower(options, result);
+}
+
+/// The first entry of an IR's record. The options follow it.
+Graph::Metadata::value_type source_entry(bool is_ir) { return {"source", is_ir ? "ir" : "onnx"}; }
+
+void record_options(const ConvertOptions& options, bool source_is_ir, Graph& graph) {
+  graph.conversion = options.given;
+  graph.conversion.insert(graph.conversion.begin(), source_entry(source_is_ir));
 }
 
 [[noreturn]] void throw_problems(const std::vector<Problem>& problems) {
@@ -133,8 +129,7 @@ void name_operators(const ModelSource& source, const ConvertOptions& options, Di
 
 void protect_sources(const Conversion& conversion, const std::string& target) {
   for (const std::string& source : conversion.source_files) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(source, target, ignored)) {
+    if (is_same_file(source, target)) {
       throw Error(fmt::format("the output would overwrite {}, which is an input", quote(target)),
                   "choose another name with -o");
     }
@@ -143,37 +138,47 @@ void protect_sources(const Conversion& conversion, const std::string& target) {
 
 }  // namespace
 
-PortEdits edits_for_ir(const Edits& edits, const Graph& graph) {
-  if (edits.changes_nodes()) throw Error("an IR cannot be cut or reshaped", "convert the ONNX model instead");
-  PortNames names;
-  for (const Layer* input : graph.inputs()) names.inputs.push_back(input->name());
-  for (const Layer* output : graph.outputs()) names.outputs.push_back(output->name());
-  return gather_port_edits(edits, names);
+Conversion prepare_conversion(const ModelSource& source, const ConvertOptions& options) {
+  std::optional<frontend::Model> model = source.load_if_onnx(options.op_libraries);
+  return model ? prepare_conversion(std::move(*model), options) : prepare_ir_conversion(source.path, options);
 }
 
-Conversion prepare_conversion(const ModelSource& source, const ConvertOptions& options) {
-  require(options.ir_version == 11 || options.ir_version == 7, "the IR version must be 11 or 7");
-  Conversion result{.ir_version = options.ir_version};
+Conversion prepare_conversion(frontend::Model model, const ConvertOptions& options) {
+  Conversion result{options.target};
   Optimizer optimizer(options.disabled_passes);
-  const bool is_ir = source.is_ir();
-  const PortEdits ports =
-      is_ir ? read_ir(source.path, options, result) : read_onnx(source, options, optimizer.folder(), result);
-  Graph& graph = result.graph;
-  if (!options.model_name.empty()) graph.name = options.model_name;
-  optimizer.run(graph);
-  // Only now, when the first convolution has its final weights and padding.
-  const Preprocessing style = options.disabled_passes.empty() ? Preprocessing::folded : Preprocessing::literal;
-  if (preprocess(ports, style, graph, result.diagnostics)) optimizer.run(graph);
-  result.passes = optimizer.counts();
-  append(result.diagnostics.problems, mapping::unconverted_nodes(graph));
-  if (std::optional<Problem> open = options.static_shape ? dynamic_inputs(graph) : std::nullopt) {
-    open->cause.insert(0, "--static_shape cannot fold the sizes that stay open: ");
-    result.diagnostics.warnings.push_back(*open);
-  }
-  if (!options.fp16) result.watches = watch_computed_weights(graph);
-  lower(options, result);
-  if (!is_ir) name_operators(source, options, result.diagnostics);
+  const PortEdits ports = import_onnx(std::move(model), options, optimizer.folding(), result);
+  record_options(options, false, result.graph);
+  convert_graph(ports, options, optimizer, result);
   return result;
+}
+
+Conversion prepare_ir_conversion(const std::string& xml_path, const ConvertOptions& options) {
+  Conversion result{options.target, xml::read_ir(xml_path)};
+  result.source_files = {xml_path, xml::weights_path(xml_path)};
+  for_each_layer(result.graph, [&result](const Layer& layer) {
+    if (!layer.is<Input, Output, Constant>()) ++result.operators[std::string(layer.op().name())];
+  });
+  record_options(options, true, result.graph);
+  Optimizer optimizer(options.disabled_passes);
+  convert_graph(edits_for_ir(options.edits, result.graph), options, optimizer, result);
+  return result;
+}
+
+std::optional<ConvertOptions> recorded_options(const Graph& graph, bool source_is_ir) {
+  if (graph.conversion.empty() || graph.conversion.front() != source_entry(source_is_ir)) return std::nullopt;
+  try {
+    ConvertOptions options = parse_options({graph.conversion.begin() + 1, graph.conversion.end()});
+    // No file may make us open others.
+    options.op_libraries.clear();
+    return options;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void serialize(const Conversion& conversion, xml::XmlWriter& xml, xml::BinLayout& bin) {
+  (conversion.target->is_classic() ? xml::write_classic : xml::write_opset)(conversion.graph, xml, bin);
+  xml.finish();
 }
 
 WrittenIr write_conversion(const Conversion& conversion, const std::string& xml_path, const Progress& progress) {
@@ -187,8 +192,7 @@ WrittenIr write_conversion(const Conversion& conversion, const std::string& xml_
   OutputFile bin_file(bin_path);
   xml::XmlWriter xml([&xml_file](std::string_view text) { xml_file.append(text); });
   xml::BinLayout layout;
-  (conversion.ir_version == 11 ? xml::write_v11 : xml::write_classic)(conversion.graph, xml, layout);
-  xml.finish();
+  serialize(conversion, xml, layout);
   bin_file.extend(layout.size());
   stream_weights(layout.placements(), bin_file, progress);
   OutputFile::commit({&bin_file, &xml_file});
@@ -199,41 +203,10 @@ WrittenIr write_conversion(const Conversion& conversion, const std::string& xml_
   return written;
 }
 
-std::string output_path(const std::string& output, const std::string& name) {
-  return output.ends_with(".xml") ? output : (std::filesystem::path(output) / (name + ".xml")).string();
-}
-
-std::vector<std::string> files_of(const std::string& model_path) {
-  try {
-    if (xml::is_ir_file(model_path)) return {model_path, xml::weights_path(model_path)};
-    return ModelSource(model_path).load_onnx({}).files;
-  } catch (const Error&) {
-    return {model_path};
-  }
-}
-
-std::vector<std::string> describe_by_kind(const std::vector<Problem>& problems) {
-  std::vector<std::pair<const Problem*, std::size_t>> kinds;
-  std::map<std::pair<std::string, std::string>, std::size_t> places;
-  for (const Problem& problem : problems) {
-    const auto [entry, is_new] = places.try_emplace({problem.op, problem.cause}, kinds.size());
-    if (is_new) kinds.emplace_back(&problem, 0);
-    ++kinds[entry->second].second;
-  }
-  std::vector<std::string> lines;
-  for (const auto& [problem, count] : kinds) {
-    lines.push_back(to_string(*problem));
-    if (count > 1) lines.back() += fmt::format(" (and {})", counted(count - 1, "more such node"));
-  }
-  return lines;
-}
-
-std::string describe_failure(const std::exception& failure) {
-  if (const auto* error = dynamic_cast<const Error*>(&failure)) {
-    return error->remedy().empty() ? error->what() : fmt::format("{}; {}", error->what(), error->remedy());
-  }
-  if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr) return "out of memory";
-  return fmt::format("internal error, please report it: {}", failure.what());
+std::string output_path(const std::string& output, const std::string& model_path, const ConvertOptions& options) {
+  using std::filesystem::path;
+  const std::string name = options.model_name.empty() ? path(model_path).stem().string() : options.model_name;
+  return output.ends_with(".xml") ? output : (path(output) / (name + ".xml")).string();
 }
 
 }  // namespace onnx2ir

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "converter/edit/probe.hpp"
-#include "converter/passes/constant_folder.hpp"
-#include "converter/weights/fp16.hpp"
+#include "converter/rewriting/constant_folding.hpp"
 #include "ir/layers/basic.hpp"
 #include "ir/layers/reshaping.hpp"
-#include "ir/text.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir {
 namespace {
@@ -73,7 +71,7 @@ const Layer* input_with_baked_batch(const Layer& reshape, const Graph& graph) {
 }
 
 bool has_non_finite_weights(const Layer& layer) {
-  if (!is_linear(layer) && layer.as<ScaleShift>() == nullptr) return false;
+  if (!layer.traits().has_weights && layer.as<ScaleShift>() == nullptr) return false;
   return std::ranges::any_of(layer.inputs(), [](Value input) {
     const Tensor* tensor = input.constant();
     if (tensor == nullptr || tensor->element() != ElementType::f32 || tensor->size() > kSmallConstant) return false;
@@ -90,22 +88,17 @@ std::vector<Problem> check_dependences(const frontend::Graph& graph) {
   return warnings;
 }
 
-Problem non_finite_weights(std::string layer, std::string type) {
-  return {std::move(layer), std::move(type), "its weights hold NaN or infinite values",
-          "training has probably diverged: export an earlier checkpoint"};
-}
-
 void check_layers(const Graph& graph, std::vector<Problem>& warnings) {
   for_each_layer(graph, [&](const Layer& layer) {
-    if (has_non_finite_weights(layer))
-      warnings.push_back(non_finite_weights(layer.name(), std::string(layer.op().name())));
+    if (has_non_finite_weights(layer)) warnings.push_back(non_finite_weights(layer));
     const Layer* input = layer.as<Reshape>() != nullptr ? input_with_baked_batch(layer, graph) : nullptr;
     if (input == nullptr) return;
-    warnings.push_back({layer.name(), "Reshape",
-                        fmt::format("a batch size is baked into its shape {}, though input {} has a dynamic batch",
-                                    layer.output().shape(), quote(input->name())),
-                        "fix the size with --batch, which repairs the shape where it can, or export with "
-                        "x.reshape(x.shape[0], ...)"});
+    warnings.push_back(
+        problem_at(layer,
+                   fmt::format("a batch size is baked into its shape {}, though input {} has a dynamic batch",
+                               layer.output().shape(), quote(input->name())),
+                   "fix the size with --batch, which repairs the shape where it can, or export with "
+                   "x.reshape(x.shape[0], ...)"));
   });
 }
 
@@ -124,7 +117,7 @@ std::vector<WeightWatch> watch_computed_weights(Graph& graph) {
     const Tensor watched(tensor.element(), tensor.shape(), weights);
     Graph::set_op(layer, Constant{watched});
     layer.output().refine(Facts::of(watched));
-    watches.push_back({weights, non_finite_weights(reader->layer->name(), std::string(reader->layer->op().name()))});
+    watches.push_back({weights, non_finite_weights(*reader->layer)});
   }
   return watches;
 }

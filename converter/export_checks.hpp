@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "converter/weights/survey.hpp"
+#include "converter/compress/survey.hpp"
 #include "frontends/onnx/model.hpp"
 #include "ir/graph.hpp"
 #include "ir/problem.hpp"
@@ -18,8 +18,6 @@ std::vector<Problem> check_dependences(const frontend::Graph& graph);
 /// Warns of a batch size baked into a Reshape under a dynamic input, and of small weights that are not finite.
 /// The graph is as imported.
 void check_layers(const Graph& graph, std::vector<Problem>& warnings);
-
-Problem non_finite_weights(std::string layer, std::string type);
 
 /// A warning that applies once the weights have been seen not to be finite.
 struct WeightWatch {

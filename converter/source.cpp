@@ -4,9 +4,10 @@
 #include <filesystem>
 
 #include "frontends/onnx/load.hpp"
-#include "ir/text.hpp"
+#include "frontends/onnx/source.hpp"
 #include "ir/xml/read.hpp"
 #include "mapping/table.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir {
 namespace {
@@ -47,10 +48,12 @@ std::vector<FoundModel> search_folder(const fs::path& folder) {
 
 ModelSource::ModelSource(Bytes model) : path("model"), bytes(std::make_shared<BorrowedBytes>(model)) {}
 
-bool ModelSource::is_ir() const { return !bytes && xml::is_ir_file(path); }
-
-frontend::Model ModelSource::load_onnx(const std::vector<std::string>& op_libraries) const {
-  return bytes ? frontend::load_model(bytes, {op_libraries}) : frontend::load_model(path, {op_libraries});
+std::optional<frontend::Model> ModelSource::load_if_onnx(const std::vector<std::string>& op_libraries) const {
+  if (bytes) return frontend::load_model(bytes, {op_libraries});
+  std::shared_ptr<const MappedFile> file = MappedFile::open(path);
+  if (xml::is_ir(file->bytes())) return std::nullopt;
+  frontend::Source source(path, std::move(file));
+  return inline_functions(load_stored_model(source), {op_libraries});
 }
 
 std::vector<FoundModel> find_models(const std::vector<std::string>& paths) {

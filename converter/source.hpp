@@ -16,8 +16,8 @@ struct ModelSource {
   /// The bytes are not copied, and must outlive whatever is made from them.
   explicit ModelSource(Bytes model);
 
-  bool is_ir() const;
-  frontend::Model load_onnx(const std::vector<std::string>& op_libraries) const;
+  /// Opens and parses the model, unless it is an IR.
+  std::optional<frontend::Model> load_if_onnx(const std::vector<std::string>& op_libraries = {}) const;
 
   /// For a model in memory, what messages call it.
   std::string path;
@@ -37,17 +37,6 @@ std::vector<std::string> distinct_outputs(const std::vector<FoundModel>& models,
 
 /// How often each name occurs.
 using Tally = std::map<std::string, std::size_t>;
-
-/// Calls `visit` on the graph and on all the graphs within it.
-template <class Visit>
-void for_each_graph(const frontend::Graph& graph, const Visit& visit) {
-  visit(graph);
-  for (const frontend::Node& node : graph.nodes) {
-    for (const frontend::Attribute& attribute : node.attributes) {
-      if (const frontend::Graph* body = frontend::subgraph(attribute)) for_each_graph(*body, visit);
-    }
-  }
-}
 
 /// Nodes by operator, those of subgraphs included.
 Tally tally_operators(const frontend::Graph& graph);

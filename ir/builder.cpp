@@ -35,8 +35,9 @@ void track_contents(const Op& op, const Operands& operands, bool is_only_output,
 }  // namespace
 
 Builder Builder::nested(Graph& body) const {
-  Builder inner(body, folder_);
+  Builder inner(body, evaluator_);
   inner.name_ = name_;
+  inner.origin_ = origin_;
   return inner;
 }
 
@@ -47,9 +48,9 @@ Values Builder::emit_all(Op op, Values inputs) {
   Types types = op.infer(operands);
   std::ranges::for_each(types, check_limits);
 
-  const bool foldable = folder_ != nullptr && !op.is_opaque();
+  const bool foldable = evaluator_ != nullptr && !op.traits().opaque;
   std::optional<Tensors> folded;
-  if (foldable && std::ranges::all_of(inputs, &Value::constant)) folded = folder_->fold(op, inputs, types);
+  if (foldable && std::ranges::all_of(inputs, &Value::constant)) folded = evaluator_->fold(op, inputs, types);
   std::vector<Facts> outputs(types.size());
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     if (folded) {
@@ -61,12 +62,14 @@ Values Builder::emit_all(Op op, Values inputs) {
   }
 
   const auto is_known = [](const Facts& facts) { return facts.constant.has_value(); };
-  if (foldable && std::ranges::all_of(outputs, is_known) && folder_->replace_with_constants()) {
+  if (foldable && std::ranges::all_of(outputs, is_known) && evaluator_->replace_with_constants()) {
     Values constants;
     for (Facts& facts : outputs) constants.push_back(constant(std::move(facts.constant).value_or(Tensor())));
     return constants;
   }
-  return graph_->insert(position_, std::move(op), name_, std::move(inputs), std::move(outputs)).outputs();
+  Layer& layer = graph_->insert(position_, std::move(op), name_, std::move(inputs), std::move(outputs));
+  layer.set_origin(origin_);
+  return layer.outputs();
 }
 
 Value Builder::constant(Tensor tensor) {

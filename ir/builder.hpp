@@ -13,12 +13,12 @@
 namespace onnx2ir {
 
 /// Computes layers on constants for a Builder. The IR itself has no kernels.
-class Folder {
+class ConstantEvaluator {
  public:
-  Folder() = default;
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  virtual ~Folder() = default;
+  ConstantEvaluator() = default;
+  ConstantEvaluator(const ConstantEvaluator&) = delete;
+  ConstantEvaluator& operator=(const ConstantEvaluator&) = delete;
+  virtual ~ConstantEvaluator() = default;
 
   /// The outputs of a layer whose inputs are all constant, or nothing if it is to stay a layer for now.
   virtual std::optional<Tensors> fold(const Op& op, const Values& inputs, const Types& outputs) = 0;
@@ -50,8 +50,9 @@ class Builder {
   /// As the end of a slice.
   static constexpr std::int64_t kToTheEnd = std::numeric_limits<std::int64_t>::max();
 
-  /// Appends to `graph`. Without a folder only shape arithmetic is worked out, and no layer is replaced.
-  explicit Builder(Graph& graph, Folder* folder = nullptr) : graph_(&graph), folder_(folder), position_(graph.end()) {}
+  /// Appends to `graph`. Without an evaluator only shape arithmetic is worked out, and no layer is replaced.
+  explicit Builder(Graph& graph, ConstantEvaluator* evaluator = nullptr)
+      : graph_(&graph), evaluator_(evaluator), position_(graph.end()) {}
 
   Graph& graph() const { return *graph_; }
   /// A builder like this one, for a body.
@@ -59,6 +60,8 @@ class Builder {
   void insert_before(Graph::Position position) { position_ = position; }
   /// The name that new layers get.
   void set_name(std::string name) { name_ = std::move(name); }
+  /// The node that new layers come from.
+  void set_origin(Origin origin) { origin_ = std::move(origin); }
 
   Values emit_all(Op op, Values inputs);
   /// Returns the first output.
@@ -134,9 +137,10 @@ class Builder {
   Value typed_like(const ValueOrNumber& operand, const ValueOrNumber& other);
 
   Graph* graph_;
-  Folder* folder_;
+  ConstantEvaluator* evaluator_;
   Graph::Position position_;
   std::string name_;
+  Origin origin_;
 };
 
 }  // namespace onnx2ir

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "ir/error.hpp"
+#include "support/error.hpp"
 
 namespace onnx2ir {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "ir/error.hpp"
+#include "support/error.hpp"
 
 namespace onnx2ir {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/layers/basic.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir {
 
@@ -23,6 +24,16 @@ Values Layer::outputs() const {
 bool Layer::is_live() const {
   return std::ranges::any_of(ports_, [](const Value::Port& port) { return !port.uses.empty(); }) ||
          as<Input>() != nullptr || as<Output>() != nullptr;
+}
+
+Problem problem_at(const Layer& layer, std::string cause, std::string remedy) {
+  SourceNode node = layer.origin() ? *layer.origin() : SourceNode{layer.name(), std::string(layer.op().name())};
+  return {std::move(node.name), std::move(node.op), std::move(cause), std::move(remedy)};
+}
+
+std::string describe(const Layer& layer) {
+  const Problem place = problem_at(layer, {});
+  return fmt::format("{} {} ({})", layer.origin() ? "node" : "layer", quote(place.node), printable(place.op));
 }
 
 Value Graph::add_input(std::string input_name, TensorType type) {

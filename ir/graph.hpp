@@ -7,7 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include <memory>
 #include "ir/op.hpp"
+#include "ir/problem.hpp"
 
 namespace onnx2ir {
 
@@ -80,6 +82,14 @@ class Value {
 
 using Values = std::vector<Value>;
 
+/// The ONNX node that a layer came from, as a Problem names it.
+struct SourceNode {
+  std::string name;
+  std::string op;
+};
+/// Null for a layer that no node stands behind, as in a graph that was read from an IR.
+using Origin = std::shared_ptr<const SourceNode>;
+
 class Layer {
  public:
   Layer(Op op, std::string name) : op_(std::move(op)), name_(std::move(name)) {}
@@ -92,10 +102,19 @@ class Layer {
   const L* as() const {
     return op_.as<L>();
   }
+  /// Whether it is of one of these types.
+  template <LayerType... L>
+  bool is() const {
+    return op_.is<L...>();
+  }
+  Traits traits() const { return op_.traits(); }
 
   /// The source node's name, which need not be unique. Input and Output layers bear the name that users see.
   const std::string& name() const { return name_; }
   void set_name(std::string name) { name_ = std::move(name); }
+
+  const Origin& origin() const { return origin_; }
+  void set_origin(Origin origin) { origin_ = std::move(origin); }
 
   const Values& inputs() const { return inputs_; }
   Value input(std::size_t index) const { return inputs_.at(index); }
@@ -114,12 +133,18 @@ class Layer {
 
   Op op_;
   std::string name_;
+  Origin origin_;
   Values inputs_;
   /// Where each input slot stands in its value's list of uses, so that it can leave in constant time.
   std::vector<std::size_t> use_positions_;
   mutable std::vector<Value::Port> ports_;
   std::list<Layer>::iterator position_;
 };
+
+/// A problem with the node that the layer came from, or else with the layer itself.
+Problem problem_at(const Layer& layer, std::string cause, std::string remedy = {});
+/// "node 'conv1' (Conv-11)", or else "layer 'conv1' (Convolution)".
+std::string describe(const Layer& layer);
 
 template <LayerType L>
 const L* Value::made_by() const {
@@ -134,7 +159,12 @@ class Graph {
   using Metadata = std::vector<std::pair<std::string, std::string>>;
 
   std::string name;
+  /// The model's own notes, such as its author and its class labels.
   Metadata metadata;
+  /// Settings that the runtime is to load it with.
+  Metadata runtime_options;
+  /// How it was converted.
+  Metadata conversion;
 
   Graph() = default;
   Graph(Graph&&) = default;

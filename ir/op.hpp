@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ir/operands.hpp"
+#include "ir/traits.hpp"
 
 namespace onnx2ir {
 
@@ -22,7 +23,7 @@ class Graph;
 /// It may add
 ///   `propagate(operands)`, the elements of its one output where that is a small integer list;
 ///   `bodies()`, its nested graphs;
-///   `kOpaque = true` if its result must be neither precomputed nor shared with a twin.
+///   `traits()`, what passes may assume of it.
 template <class L>
 concept LayerType = requires(const L& layer, const Operands& operands) {
   { L::kName } -> std::convertible_to<std::string_view>;
@@ -66,7 +67,7 @@ class Op {
       : methods_(&Erased<L>::kMethods), layer_(std::make_shared<const L>(std::move(layer))) {}
 
   std::string_view name() const { return methods_->name; }
-  bool is_opaque() const { return methods_->opaque; }
+  Traits traits() const { return methods_->traits(layer_.get()); }
   Types infer(const Operands& operands) const { return methods_->infer(layer_.get(), operands); }
   std::optional<Shape> propagate(const Operands& operands) const { return methods_->propagate(layer_.get(), operands); }
   std::vector<Graph*> bodies() const { return methods_->bodies(layer_.get()); }
@@ -78,11 +79,15 @@ class Op {
   const L* as() const {
     return methods_ == &Erased<L>::kMethods ? static_cast<const L*>(layer_.get()) : nullptr;
   }
+  template <LayerType... L>
+  bool is() const {
+    return ((methods_ == &Erased<L>::kMethods) || ...);
+  }
 
  private:
   struct Methods {
     std::string_view name;
-    bool opaque;
+    Traits (*traits)(const void*);
     Types (*infer)(const void*, const Operands&);
     std::optional<Shape> (*propagate)(const void*, const Operands&);
     std::vector<Graph*> (*bodies)(const void*);
@@ -92,6 +97,10 @@ class Op {
   template <class L>
   struct Erased {
     static const L& self(const void* layer) { return *static_cast<const L*>(layer); }
+    static Traits traits([[maybe_unused]] const void* layer) {
+      if constexpr (requires { self(layer).traits(); }) return self(layer).traits();
+      return {};
+    }
     static Types infer(const void* layer, const Operands& operands) { return self(layer).infer(operands); }
     static std::optional<Shape> propagate([[maybe_unused]] const void* layer, const Operands& operands) {
       if constexpr (requires { self(layer).propagate(operands); }) return self(layer).propagate(operands);
@@ -106,8 +115,7 @@ class Op {
       fields::print(text, self(layer));
       return text;
     }
-    static constexpr bool kOpaque = requires { requires L::kOpaque; };
-    static constexpr Methods kMethods{L::kName, kOpaque, infer, propagate, bodies, attributes};
+    static constexpr Methods kMethods{L::kName, traits, infer, propagate, bodies, attributes};
   };
 
   const Methods* methods_;

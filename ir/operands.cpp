@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/text.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir {
 

@@ -25,4 +25,7 @@ struct Diagnostics {
 /// "node 'conv1' (Conv-11): the cause; the remedy".
 std::string to_string(const Problem& problem);
 
+/// One line for each kind of problem, so that a thousand alike do not hide the next.
+std::vector<std::string> describe_by_kind(const std::vector<Problem>& problems);
+
 }  // namespace onnx2ir

@@ -9,7 +9,7 @@
 
 #include "ir/element_type.hpp"
 #include "ir/shape.hpp"
-#include "ir/storage.hpp"
+#include "support/storage.hpp"
 
 namespace onnx2ir {
 

@@ -49,7 +49,7 @@ void add_output(Graph& graph, const frontend::ValueInfo& output, Value value, Di
 
 }  // namespace
 
-Graph import_model(const frontend::Model& model, Folder* folder, Diagnostics& diagnostics,
+Graph import_model(const frontend::Model& model, ConstantEvaluator* folding, Diagnostics& diagnostics,
                    const ImportOptions& options) {
   if (const auto opset = model.opsets.find(""); opset != model.opsets.end() && opset->second > kNewestOpset) {
     diagnostics.warnings.push_back(
@@ -60,7 +60,7 @@ Graph import_model(const frontend::Model& model, Folder* folder, Diagnostics& di
   Graph graph;
   graph.name = model.graph.name;
   graph.metadata = model.metadata;
-  Builder builder(graph, folder);
+  Builder builder(graph, folding);
   Scope::Shared shared{
       .options = options, .diagnostics = diagnostics, .producer = model.producer, .settles_ranks = true};
   Scope scope(builder, model.graph, shared);
@@ -93,9 +93,14 @@ const std::string& display_name(const frontend::Node& node) {
   return node.op_type;
 }
 
+Origin origin_of(const frontend::Node& node) {
+  return std::make_shared<SourceNode>(
+      SourceNode{display_name(node), operator_name(node) + '-' + std::to_string(node.opset)});
+}
+
 Problem problem_with(const frontend::Node& node, std::string cause, std::string remedy) {
-  return {display_name(node), fmt::format("{}-{}", operator_name(node), node.opset), std::move(cause),
-          std::move(remedy)};
+  const Origin origin = origin_of(node);
+  return {origin->name, origin->op, std::move(cause), std::move(remedy)};
 }
 
 }  // namespace onnx2ir::mapping

@@ -18,7 +18,7 @@ struct ImportOptions {
 };
 
 /// Maps every node to layers. One that cannot be mapped becomes an Unconverted layer, so this always returns a graph.
-Graph import_model(const frontend::Model& model, Folder* folder, Diagnostics& diagnostics,
+Graph import_model(const frontend::Model& model, ConstantEvaluator* folding, Diagnostics& diagnostics,
                    const ImportOptions& options = {});
 
 /// What the graph's Unconverted layers have to report. Erase dead layers first: theirs do not matter.
@@ -27,6 +27,7 @@ std::vector<Problem> unconverted_nodes(const Graph& graph);
 /// What messages and layers call a node: its name, or else that of its first output.
 const std::string& display_name(const frontend::Node& node);
 
+Origin origin_of(const frontend::Node& node);
 Problem problem_with(const frontend::Node& node, std::string cause, std::string remedy = {});
 
 }  // namespace onnx2ir::mapping

@@ -78,6 +78,7 @@ Values OnnxNode::import(Builder& into, const frontend::Graph& subgraph, const Va
   }
   Values outputs = inner.map_nodes();
   into.set_name(display_name(source_));
+  into.set_origin(origin_of(source_));
   return outputs;
 }
 

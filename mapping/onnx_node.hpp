@@ -11,7 +11,7 @@
 
 #include "frontends/onnx/model.hpp"
 #include "ir/builder.hpp"
-#include "ir/text.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::mapping {
 

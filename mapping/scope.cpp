@@ -20,16 +20,6 @@ bool is_large(const Tensor& tensor) { return tensor.size() > 4096; }
 
 bool has_no_type(Value value) { return value && value.element() == ElementType::undefined; }
 
-std::vector<const frontend::Graph*> subgraphs_of(const frontend::Node& node) {
-  std::vector<const frontend::Graph*> graphs;
-  for (const frontend::Attribute& attribute : node.attributes) {
-    if (const auto* graph = std::get_if<std::shared_ptr<const frontend::Graph>>(&attribute.value)) {
-      graphs.push_back(graph->get());
-    }
-  }
-  return graphs;
-}
-
 /// Reports the operators that the table lacks, in a node and in subgraphs that could not be entered.
 void report_unknown_operators(const frontend::Node& node, std::vector<Problem>& problems) {
   if (find_row(operator_name(node), node.opset) == nullptr) {
@@ -37,7 +27,7 @@ void report_unknown_operators(const frontend::Node& node, std::vector<Problem>& 
                                     "define it as a function with --op-library, write it as an extension layer with "
                                     "--keep-unknown, or cut it off with --output"));
   }
-  for (const frontend::Graph* graph : subgraphs_of(node)) {
+  for (const frontend::Graph* graph : subgraphs(node)) {
     for (const frontend::Node& inner : graph->nodes) report_unknown_operators(inner, problems);
   }
 }
@@ -140,6 +130,7 @@ void Scope::define(std::string_view name, Value value) {
 void Scope::map_node(const frontend::Node& node) {
   const std::size_t size_before = builder_.graph().size();
   builder_.set_name(display_name(node));
+  builder_.set_origin(origin_of(node));
   Values inputs;
   inputs.reserve(node.inputs.size());
   for (const std::string& name : node.inputs) inputs.push_back(value(name));
@@ -188,7 +179,7 @@ Values Scope::try_mapping(const frontend::Node& node, const Values& inputs, std:
 
 void Scope::add_placeholder(const frontend::Node& node, Values inputs, std::vector<Problem> problems, Values& outputs) {
   std::erase(inputs, Value());
-  for (const frontend::Graph* graph : subgraphs_of(node)) {
+  for (const frontend::Graph* graph : subgraphs(node)) {
     for (const std::string& name : frontend::captured_names(*graph)) inputs.push_back(value(name));
   }
   inputs = tensors_in(inputs);

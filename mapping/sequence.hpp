@@ -12,7 +12,7 @@ namespace onnx2ir::mapping {
 /// (items...): a sequence whose length is known at conversion.
 struct Sequence {
   static constexpr std::string_view kName = "Sequence";
-  static constexpr bool kOpaque = true;
+  static Traits traits() { return {.opaque = true}; }
   ElementType element = ElementType::f32;
 
   auto fields() const { return std::tie(element); }
@@ -22,7 +22,7 @@ struct Sequence {
 /// (all items' elements [total], their i64 shapes [length, rank]): a sequence of any length, in two tensors.
 struct PackedSequence {
   static constexpr std::string_view kName = "PackedSequence";
-  static constexpr bool kOpaque = true;
+  static Traits traits() { return {.opaque = true}; }
   /// Static where all items have that size.
   Shape item;
 
@@ -33,7 +33,7 @@ struct PackedSequence {
 /// An optional that holds nothing.
 struct EmptyOptional {
   static constexpr std::string_view kName = "EmptyOptional";
-  static constexpr bool kOpaque = true;
+  static Traits traits() { return {.opaque = true}; }
 
   static Types infer(const Operands& /*in*/) { return {{ElementType::boolean, std::nullopt}}; }
 };

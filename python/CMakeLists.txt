@@ -1,8 +1,8 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
-pybind11_add_module(onnx2ir_python NO_EXTRAS module.cpp)
-target_link_libraries(onnx2ir_python PRIVATE onnx2ir_api onnx2ir_converter)
+pybind11_add_module(onnx2ir_python NO_EXTRAS)
+onnx2ir_sources(onnx2ir_python USES onnx2ir_api)
 # The module shows one symbol, so that nothing in it meets another package's copy of ONNX's messages.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__native; local: *; };\n")

@@ -1,5 +1,4 @@
-onnx2ir_library(onnx2ir_runtime FOLDERS . kernels support)
-target_link_libraries(onnx2ir_runtime PUBLIC onnx2ir_xml)
+onnx2ir_library(onnx2ir_runtime FOLDERS . kernels helpers USES onnx2ir_xml)
 target_include_directories(onnx2ir_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 # The plain name belongs to the self-contained library.
 set_target_properties(onnx2ir_runtime PROPERTIES OUTPUT_NAME onnx2ir_kernels OPTIMIZE_DEPENDENCIES ON)
@@ -14,13 +13,13 @@ target_compile_options(onnx2ir_runtime PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-str
 set(compact_loops -O2 -ftree-vectorize "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>")
 set_source_files_properties(
   kernels/activation_kernel.cpp kernels/eltwise_kernel.cpp kernels/mat_mul_kernel.cpp kernels/pooling_kernel.cpp
-  kernels/reduce_kernel.cpp support/convert.cpp support/movement.cpp
+  kernels/reduce_kernel.cpp helpers/convert.cpp helpers/movement.cpp
   PROPERTIES COMPILE_OPTIONS "${compact_loops}" SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(
-  kernels/convolution_kernel.cpp support/gemm.cpp
+  kernels/convolution_kernel.cpp helpers/gemm.cpp
   PROPERTIES COMPILE_OPTIONS "${compact_loops};-ffp-contract=fast" SKIP_PRECOMPILE_HEADERS ON)
 # These are in every cropped library, and take no time beside the kernels.
-set_source_files_properties(executor.cpp model.cpp npy.cpp
+set_source_files_properties(executor.cpp model.cpp npy.cpp session.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os> SKIP_PRECOMPILE_HEADERS ON)
 
 # Eigen is headers alone, and only its Fourier transform is used.

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/helpers/convert.hpp"
 #include "runtime/kernel_table.hpp"
-#include "runtime/support/convert.hpp"
-#include "runtime/support/memory.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -32,12 +31,13 @@ Types infer_outputs(const Op& op, std::span<const Tensor> inputs) {
 
 bool is_empty(const TensorType& type) { return type.is_static() && type.shape->element_count() == 0; }
 
-Tensors compute(const Kernel& kernel, const Op& op, std::span<const Tensor> inputs, const Types& outputs) {
+Tensors compute(Session& session, const Kernel& kernel, const Op& op, std::span<const Tensor> inputs,
+                const Types& outputs) {
   const auto suits = [&](const Tensor& x) { return working_type(x.element(), kernel.elements) == x.element(); };
-  if (std::ranges::all_of(inputs, suits)) return kernel.compute(op, Call(inputs, outputs, kernel.elements));
+  if (std::ranges::all_of(inputs, suits)) return kernel.compute(op, Call(session, inputs, outputs, kernel.elements));
   Tensors converted;
-  for (const Tensor& x : inputs) converted.push_back(convert(x, working_type(x.element(), kernel.elements)));
-  return kernel.compute(op, Call(converted, outputs, kernel.elements));
+  for (const Tensor& x : inputs) converted.push_back(convert(session, x, working_type(x.element(), kernel.elements)));
+  return kernel.compute(op, Call(session, converted, outputs, kernel.elements));
 }
 
 }  // namespace
@@ -50,7 +50,8 @@ Ints Call::output_shape(std::size_t index) const {
 
 Tensor Call::allocate_output(std::size_t index) const {
   const ElementType element = outputs_.at(index).element;
-  return allocate(element == ElementType::boolean ? element : working_type(element, elements_), output_shape(index));
+  return session_.allocate(element == ElementType::boolean ? element : working_type(element, elements_),
+                           output_shape(index));
 }
 
 bool has_kernel(const Op& op) {
@@ -58,7 +59,7 @@ bool has_kernel(const Op& op) {
   return kernel != nullptr && kernel->compute != nullptr;
 }
 
-Tensors evaluate(const Op& op, std::span<const Tensor> inputs) {
+Tensors evaluate(Session& session, const Op& op, std::span<const Tensor> inputs) {
   const Kernel& kernel = required_kernel(op.name());
   const Types outputs = infer_outputs(op, inputs);
   Tensors results;
@@ -66,11 +67,11 @@ Tensors evaluate(const Op& op, std::span<const Tensor> inputs) {
     for (const TensorType& type : outputs) results.push_back(Tensor::allocate(type.element, type.shape->to_ints()));
     return results;
   }
-  results = compute(kernel, op, inputs, outputs);
+  results = compute(session, kernel, op, inputs, outputs);
   require(results.size() == outputs.size(), "the kernel gave {} of {} outputs", results.size(), outputs.size());
   for (std::size_t index = 0; index < results.size(); ++index) {
     const ElementType element = outputs[index].element;
-    if (results[index].element() != element) results[index] = convert(results[index], element);
+    if (results[index].element() != element) results[index] = convert(session, results[index], element);
   }
   return results;
 }

@@ -3,9 +3,9 @@
 #include <unordered_map>
 
 #include "ir/layers/basic.hpp"
-#include "ir/text.hpp"
 #include "runtime/evaluate.hpp"
 #include "runtime/kernel_table.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -17,13 +17,13 @@ auto within_layer(const Layer& layer, const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
-    throw error.within(fmt::format("layer {} ({})", quote(layer.name()), layer.op().name()));
+    throw error.within(describe(layer));
   }
 }
 
-Tensors compute(const Layer& layer, const Tensors& operands) {
+Tensors compute(Session& session, const Layer& layer, const Tensors& operands) {
   if (const auto* constant = layer.as<Constant>()) return {constant->value};
-  Tensors results = evaluate(layer.op(), operands);
+  Tensors results = evaluate(session, layer.op(), operands);
   require(results.size() == layer.output_count(), "gives {} outputs instead of {}", results.size(),
           layer.output_count());
   return results;
@@ -79,7 +79,7 @@ void Executor::check_inputs(const Tensors& inputs) const {
   }
 }
 
-Tensors Executor::run(Tensors inputs, const Observer& observe) const {
+Tensors Executor::run(Session& session, Tensors inputs, const Observer& observe) const {
   check_inputs(inputs);
   Tensors values = std::move(inputs);
   values.resize(slot_count_);
@@ -90,7 +90,7 @@ Tensors Executor::run(Tensors inputs, const Observer& observe) const {
     return tensors;
   };
   for (const Step& step : steps_) {
-    Tensors results = within_layer(*step.layer, [&] { return compute(*step.layer, collect(step.inputs)); });
+    Tensors results = within_layer(*step.layer, [&] { return compute(session, *step.layer, collect(step.inputs)); });
     for (std::size_t index = 0; index < results.size(); ++index) {
       if (observe) observe(step.layer->output(index), results[index]);
       values[step.first_output + index] = std::move(results[index]);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ir/graph.hpp"
+#include "runtime/session.hpp"
 
 namespace onnx2ir::runtime {
 
@@ -13,7 +14,7 @@ bool needs_kernel(const Layer& layer);
 /// Throws, naming the layer, if one has no kernel. Bodies count too.
 void require_kernels(const Graph& graph);
 
-/// Runs a graph, which must outlive it unchanged. Several threads may call `run` at once.
+/// Runs a graph, which must outlive it unchanged. Several threads may call `run` at once, each with its own session.
 class Executor {
  public:
   /// Sees each value as it is computed, apart from those inside bodies, and may put another in its place.
@@ -23,7 +24,7 @@ class Executor {
   explicit Executor(const Graph& graph);
 
   /// Inputs and outputs are in the graph's order. Throws if an input is not of its declared type.
-  Tensors run(Tensors inputs, const Observer& observe = {}) const;
+  Tensors run(Session& session, Tensors inputs, const Observer& observe = {}) const;
 
  private:
   /// Values live in numbered slots.

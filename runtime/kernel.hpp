@@ -5,15 +5,17 @@
 #include "ir/op.hpp"
 #include "ir/tensor.hpp"
 #include "runtime/kernel_entry.hpp"
+#include "runtime/session.hpp"
 
 namespace onnx2ir::runtime {
 
 /// One use of a kernel. The layer's shape rule has accepted the inputs, and not all outputs are known to be empty.
 class Call {
  public:
-  Call(std::span<const Tensor> inputs, const Types& outputs, Elements elements)
-      : inputs_(inputs), outputs_(outputs), elements_(elements) {}
+  Call(Session& session, std::span<const Tensor> inputs, const Types& outputs, Elements elements)
+      : session_(session), inputs_(inputs), outputs_(outputs), elements_(elements) {}
 
+  Session& session() const { return session_; }
   std::span<const Tensor> inputs() const { return inputs_; }
   const Tensor& operator[](std::size_t index) const { return inputs_[index]; }
   /// Null if there are not that many inputs.
@@ -27,6 +29,7 @@ class Call {
   Tensor allocate_output(std::size_t index = 0) const;
 
  private:
+  Session& session_;
   std::span<const Tensor> inputs_;
   const Types& outputs_;
   Elements elements_;

@@ -1,15 +1,16 @@
 #include <algorithm>
 
+#include <list>
+#include <mutex>
 #include "ir/builder.hpp"
 #include "ir/layers/basic.hpp"
-#include "ir/mapped_file.hpp"
-#include "ir/text.hpp"
 #include "ir/xml/read.hpp"
 #include "onnx2ir/runtime.hpp"
 #include "runtime/evaluate.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/npy.hpp"
-#include "runtime/support/memory.hpp"
+#include "support/mapped_file.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -37,7 +38,7 @@ void fold_constants(Graph& graph) {
   Builder builder(graph);
   for (auto position = graph.begin(); position != graph.end(); ++position) {
     const Layer& layer = *position;
-    if (!needs_kernel(layer) || layer.op().is_opaque() || !std::ranges::all_of(layer.inputs(), is_constant)) continue;
+    if (!needs_kernel(layer) || layer.traits().opaque || !std::ranges::all_of(layer.inputs(), is_constant)) continue;
     Tensors operands;
     for (const Value input : layer.inputs()) operands.push_back(input.made_by<Constant>()->value);
     const Tensors results = evaluate(layer.op(), operands);
@@ -98,7 +99,9 @@ struct Model::Loaded {
   const Executor executor;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
-  BufferPool pool;
+  /// Each run borrows one, so there are as many as have ever run at once.
+  std::list<Session> idle_sessions;
+  std::mutex sessions_lock;
 };
 
 Model::Model(const std::string& xml_path)
@@ -108,13 +111,20 @@ const std::vector<Port>& Model::inputs() const { return loaded_->inputs; }
 const std::vector<Port>& Model::outputs() const { return loaded_->outputs; }
 
 std::vector<Array> Model::run(const std::vector<Array>& inputs) const {
-  const BufferPool::Use use(loaded_->pool);
+  std::list<Session> borrowed;
+  if (const std::scoped_lock held(loaded_->sessions_lock); loaded_->idle_sessions.empty()) {
+    borrowed.push_back({.pool = BufferPool()});
+  } else {
+    borrowed.splice(borrowed.end(), loaded_->idle_sessions, loaded_->idle_sessions.begin());
+  }
   Tensors tensors;
   for (const Array& input : inputs) tensors.push_back(input.contents_->tensor);
   std::vector<Array> outputs;
-  for (Tensor& output : loaded_->executor.run(std::move(tensors))) {
+  for (Tensor& output : loaded_->executor.run(borrowed.front(), std::move(tensors))) {
     outputs.push_back(Array(Array::Contents{std::move(output)}));
   }
+  const std::scoped_lock held(loaded_->sessions_lock);
+  loaded_->idle_sessions.splice(loaded_->idle_sessions.begin(), borrowed);
   return outputs;
 }
 

@@ -5,8 +5,8 @@
 #include <charconv>
 #include <string_view>
 
-#include "ir/text.hpp"
-#include "runtime/support/movement.hpp"
+#include "runtime/helpers/movement.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -106,7 +106,8 @@ Tensor read_npy(const Storage& file) {
   if (!column_major) return tensor;
   Ints order = index_range(0, tensor.rank());
   std::ranges::reverse(order);
-  return permuted(tensor, order);
+  Session session;
+  return permuted(session, tensor, order);
 }
 
 std::string npy_header(const Tensor& tensor) {

@@ -22,4 +22,4 @@ files '*.py' '*.pyi' ':!tests' | xargs -0 mypy --strict --ignore-missing-imports
 CXX=clang++-22 cmake --preset sanitize -DONNX2IR_BUILD_PYTHON=ON --log-level=WARNING
 cmake --build --preset sanitize
 files '*.cpp' | xargs -0 --max-procs="$(nproc)" --max-args=8 \
-  clang-tidy-22 --quiet -p build-sanitize --extra-arg=-I"$PWD/converter/include"
+  clang-tidy-22 --quiet -p build-sanitize --extra-arg=-I"$PWD/library/include"

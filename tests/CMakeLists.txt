@@ -12,11 +12,12 @@ function(onnx2ir_unit_tests folder)
   target_link_libraries(${folder}_tests PRIVATE ${ARGN} GTest::gtest_main)
   # Optimising the tests themselves would only slow the build.
   target_compile_options(${folder}_tests PRIVATE -O0)
-  onnx2ir_precompile(${folder}_tests <gtest/gtest.h>)
+  onnx2ir_precompile(${folder}_tests ${PROJECT_SOURCE_DIR}/ir/builder.hpp <gtest/gtest.h>)
   add_test(NAME ${folder} COMMAND ${folder}_tests)
   add_dependencies(unit_tests ${folder}_tests)
 endfunction()
 
+onnx2ir_unit_tests(support onnx2ir_xml)
 onnx2ir_unit_tests(ir onnx2ir_xml)
 onnx2ir_unit_tests(runtime onnx2ir_runtime)
 onnx2ir_unit_tests(frontends onnx2ir_frontend onnx_messages)

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "converter/edit/batch_trace.hpp"
-#include "converter/edit/probe.hpp"
-#include "ir/text.hpp"
+#include "converter/edit/trial_import.hpp"
 #include "mapping/import.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir {
 namespace {
@@ -86,7 +86,7 @@ class BatchChange {
       refuse(frontend::describe(*node), "leaves an output without a batch axis");
     const std::vector<Node> original = model_.graph.nodes;
     free_reshapes();
-    const Probe repaired(with_batch(size_ * kGrowth));
+    const TrialImport repaired(with_batch(size_ * kGrowth));
     for (const Node& node : original) {
       if (!follows(node, repaired)) refuse(frontend::describe(node), "does not follow the batch size");
     }
@@ -121,10 +121,10 @@ class BatchChange {
     return node != model_.graph.nodes.end() ? frontend::describe(*node) : "node " + quote(layer.name());
   }
 
-  static std::optional<Ints> target_of(const Node& node, const Probe& probe) {
+  static std::optional<Ints> target_of(const Node& node, const TrialImport& trial) {
     if (node.op_type != "Reshape" || !node.domain.empty() || node.outputs.empty()) return std::nullopt;
     if (node.inputs.size() == 2) {
-      const Tensor* target = probe.constant(node.inputs[1]);
+      const Tensor* target = trial.constant(node.inputs[1]);
       return target != nullptr && is_integer(target->element()) ? std::optional(target->to_ints()) : std::nullopt;
     }
     const auto old_style = std::ranges::find(node.attributes, "shape", &frontend::Attribute::name);
@@ -169,7 +169,7 @@ class BatchChange {
     return nullptr;
   }
 
-  bool follows(const Node& node, const Probe& repaired) const {
+  bool follows(const Node& node, const TrialImport& repaired) const {
     return std::ranges::all_of(node.outputs, [&](const std::string& name) {
       const std::optional<BatchPlace>* place = place_of(name);
       if (place == nullptr) return true;
@@ -217,8 +217,8 @@ class BatchChange {
   frontend::Model model_;
   BatchAxes axes_;
   std::int64_t size_;
-  Probe before_;
-  Probe after_;
+  TrialImport before_;
+  TrialImport after_;
   BatchTrace trace_;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "converter/passes/patterns.hpp"
+#include "converter/rewriting/patterns.hpp"
 #include "ir/layers/basic.hpp"
 #include "ir/layers/convolution.hpp"
 #include "ir/layers/elementwise.hpp"
@@ -22,11 +22,6 @@ namespace {
 using Place = std::optional<BatchPlace>;
 /// By input; nothing for one that is the same for all samples.
 using Places = std::vector<Place>;
-
-template <class... Kinds>
-bool is_any(const Layer& layer) {
-  return (... || (layer.as<Kinds>() != nullptr));
-}
 
 bool holds(const Ints& axes, std::size_t axis) { return std::ranges::count(axes, static_cast<std::int64_t>(axis)) > 0; }
 
@@ -112,12 +107,10 @@ Place through_gather(const Layer& layer, const Places& inputs) {
 Place through_unary(const Layer& layer, const BatchPlace& place, std::int64_t size) {
   const Shape& input = layer.input(0).shape();
   const Shape& output = layer.output().shape();
-  if (is_any<Reshape>(layer)) return through_reshape(input, place, output, size);
-  if (is_any<Squeeze, Unsqueeze, Reduce>(layer)) return through_axes(layer, place);
-  if (is_any<Convolution, Deconvolution, Pooling, ScaleShift, Norm, RecurrentSequence>(layer)) {
-    return unless(place.axis != 0 || (is_any<Pooling>(layer) && layer.output_count() > 1), place);
-  }
-  if (is_any<Slice, Pad, Tile, Resample>(layer)) return unless(!output[place.axis].may_equal(input[place.axis]), place);
+  if (layer.is<Reshape>()) return through_reshape(input, place, output, size);
+  if (layer.is<Squeeze, Unsqueeze, Reduce>()) return through_axes(layer, place);
+  if (layer.traits().keeps_samples_apart) return unless(place.axis != 0, place);
+  if (layer.is<Slice, Pad, Tile, Resample>()) return unless(!output[place.axis].may_equal(input[place.axis]), place);
   if (const auto* permute = layer.as<Permute>()) {
     const auto found = std::ranges::find(permute->order, static_cast<std::int64_t>(place.axis));
     return BatchPlace{static_cast<std::size_t>(found - permute->order.begin()), place.outer};
@@ -133,16 +126,16 @@ Place through_unary(const Layer& layer, const BatchPlace& place, std::int64_t si
 Place through(const Layer& layer, const Places& inputs, std::int64_t size) {
   const auto has_rank = [](Value value) { return value.type().shape.has_value(); };
   if (!std::ranges::all_of(layer.inputs(), has_rank) || !has_rank(layer.output())) return std::nullopt;
-  if (is_any<Eltwise, Activation, Clamp, Cast, Select>(layer)) return aligned(layer, inputs, inputs.size());
-  if (is_any<MatMul>(layer)) return through_matmul(layer, inputs);
-  if (is_any<Gather>(layer)) return through_gather(layer, inputs);
+  if (layer.traits().elementwise) return aligned(layer, inputs, inputs.size());
+  if (layer.is<MatMul>()) return through_matmul(layer, inputs);
+  if (layer.is<Gather>()) return through_gather(layer, inputs);
   if (const auto* concat = layer.as<Concat>()) {
     const Place place = aligned(layer, inputs, inputs.size());
     return place ? unless(place->axis == concat->axis, *place) : place;
   }
   const auto is_batched = [](const Place& place) { return place.has_value(); };
   if (std::any_of(inputs.begin() + 1, inputs.end(), is_batched)) return std::nullopt;
-  return is_any<Broadcast>(layer) ? aligned(layer, inputs, 1) : through_unary(layer, *inputs[0], size);
+  return layer.is<Broadcast>() ? aligned(layer, inputs, 1) : through_unary(layer, *inputs[0], size);
 }
 
 std::unordered_set<const Layer*> needed_layers(const Graph& graph) {
@@ -160,7 +153,7 @@ BatchTrace trace_batch(const Graph& graph, BatchTrace start, std::int64_t size) 
   BatchTrace trace = std::move(start);
   const std::unordered_set<const Layer*> needed = needed_layers(graph);
   for (const Layer& layer : graph) {
-    if (!needed.contains(&layer) || is_any<Output, ShapeOf>(layer)) continue;
+    if (!needed.contains(&layer) || layer.is<Output, ShapeOf>()) continue;
     Places inputs;
     bool is_batched = false;
     bool is_lost = false;

@@ -1,21 +1,13 @@
 #include "converter/edit/edits.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
-#include "converter/edit/syntax.hpp"
-#include "ir/text.hpp"
-#include "ir/xml/net_attributes.hpp"
+#include "support/suggestions.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir {
 namespace {
-
-double finite_number(std::string_view word) {
-  const double value = syntax::number(word);
-  require(std::fabs(value) <= highest_value(ElementType::f32), "{} is not a finite number", quote(word));
-  return value;
-}
 
 /// Finds the tensors that the items of one flag are about.
 class PortFinder {
@@ -61,7 +53,7 @@ class PortFinder {
     std::vector<std::string_view> known(names_.inputs.begin(), names_.inputs.end());
     if (with_outputs) known.insert(known.end(), names_.outputs.begin(), names_.outputs.end());
     throw Error(fmt::format("the model has no input {}{}", with_outputs ? "or output " : "", quote(given)),
-                syntax::closest_matches(given, known));
+                closest_matches(given, known));
   }
 
   const PortNames& names_;
@@ -88,53 +80,6 @@ void Edits::check() const {
           counted(input_shapes.size(), "shape"));
 }
 
-std::vector<InputSpec> parse_frozen_inputs(std::string_view text) {
-  std::vector<InputSpec> specs = parse_input_specs(text);
-  for (const InputSpec& spec : specs) {
-    require(spec.value && !spec.name.empty(), "{} is not of the form name->value", quote(text));
-  }
-  return specs;
-}
-
-std::vector<std::string> parse_names(std::string_view text) {
-  const std::vector<std::string_view> names = syntax::items(text);
-  return {names.begin(), names.end()};
-}
-
-std::int64_t parse_count(std::string_view text) {
-  const std::int64_t count = xml::parse_integer(text, "the value");
-  require(count > 0, "must be at least 1");
-  return count;
-}
-
-std::vector<ChannelValues> parse_mean_values(std::string_view text) {
-  const bool is_bare = text.find_first_of("[(") == std::string_view::npos;
-  std::vector<ChannelValues> lists;
-  for (std::string_view item : is_bare ? std::vector{text} : syntax::items(text)) {
-    const std::optional<std::string_view> numbers = is_bare ? std::exchange(item, {}) : syntax::take_group(item, "[(");
-    ChannelValues& list = lists.emplace_back(ChannelValues{std::string(item)});
-    for (const std::string_view word : syntax::words(numbers.value_or(""))) list.values.push_back(finite_number(word));
-    require(!list.values.empty(), "{} is not of the form name[1,2,3]", quote(text));
-    require(list.name.empty() == lists.front().name.empty(), "name all the inputs or none");
-  }
-  return lists;
-}
-
-std::vector<ChannelValues> parse_scale_values(std::string_view text) {
-  std::vector<ChannelValues> lists = parse_mean_values(text);
-  for (const ChannelValues& list : lists) {
-    for (const double value : list.values) require(std::isnormal(static_cast<float>(value)), "cannot divide by 0");
-  }
-  return lists;
-}
-
-double parse_scale(std::string_view text) {
-  const std::vector<ChannelValues> lists = parse_scale_values(text);
-  require(lists.size() == 1 && lists.front().name.empty() && lists.front().values.size() == 1,
-          "must be one number; --scale_values takes more");
-  return lists.front().values.front();
-}
-
 PortEdits gather_port_edits(const Edits& edits, const PortNames& names) {
   using Port = PortEdits::Port;
   PortEdits ports{.reverse_channels = edits.reverse_input_channels, .scale = edits.scale};
@@ -152,6 +97,30 @@ PortEdits gather_port_edits(const Edits& edits, const PortNames& names) {
   finder.for_each("--scale_values", edits.scale_values,
                   [](const ChannelValues& list, Port& port) { port.scale = list.values; });
   return ports;
+}
+
+PortEdits edits_for_ir(const Edits& edits, const Graph& graph) {
+  if (edits.changes_nodes()) throw Error("an IR cannot be cut or reshaped", "convert the ONNX model instead");
+  PortNames names;
+  for (const Layer* input : graph.inputs()) names.inputs.push_back(input->name());
+  for (const Layer* output : graph.outputs()) names.outputs.push_back(output->name());
+  return gather_port_edits(edits, names);
+}
+
+std::optional<Problem> dynamic_inputs(const Graph& graph) {
+  std::string found;
+  std::string flag;
+  for (const Layer* input : graph.inputs()) {
+    const TensorType& type = input->output().type();
+    if (type.is_static() || type.element == ElementType::undefined) continue;
+    std::string example = to_string(type.shape.value_or(Shape::unknown(1)));
+    std::ranges::replace(example, '?', '1');
+    found += fmt::format("{}{} is {}", found.empty() ? "" : ", ", quote(input->name()), type);
+    flag += (flag.empty() ? "" : ",") + escaped_name(input->name()) + example;
+  }
+  if (found.empty()) return std::nullopt;
+  return Problem{.cause = "input " + found,
+                 .remedy = fmt::format("add --input {}, with the sizes that you need", shell_word(flag))};
 }
 
 }  // namespace onnx2ir

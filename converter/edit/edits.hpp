@@ -8,9 +8,21 @@
 #include <vector>
 
 #include "converter/edit/layout.hpp"
-#include "converter/input_spec.hpp"
+#include "ir/graph.hpp"
 
 namespace onnx2ir {
+
+/// What the user says about one input.
+struct InputSpec {
+  /// Empty for the input at the same place in the model's list.
+  std::string name;
+  std::optional<Shape> shape;
+  /// As `Input::bounds`.
+  std::vector<std::string> bounds;
+  std::optional<ElementType> element;
+  /// The elements of the constant that takes the input's place, as they were typed.
+  std::optional<std::vector<std::string>> value;
+};
 
 /// One number for each channel of an input, or one for all.
 struct ChannelValues {
@@ -40,16 +52,6 @@ struct Edits {
   /// Throws if some of the flags cannot go together.
   void check() const;
 };
-
-// Each of these reads the value of a flag, and throws if it is malformed.
-
-std::vector<InputSpec> parse_frozen_inputs(std::string_view text);
-std::vector<std::string> parse_names(std::string_view text);
-std::int64_t parse_count(std::string_view text);
-/// "data[1, 2, 3],image[255]", or the same without names.
-std::vector<ChannelValues> parse_mean_values(std::string_view text);
-std::vector<ChannelValues> parse_scale_values(std::string_view text);
-double parse_scale(std::string_view text);
 
 /// Edits with all the flags about one tensor brought together, under the name that it has in the IR.
 struct PortEdits {
@@ -81,5 +83,11 @@ struct PortNames {
 
 /// Sorts the layouts and the preprocessing by tensor. Throws on an unknown name.
 PortEdits gather_port_edits(const Edits& edits, const PortNames& names);
+
+/// For an IR, whose ports can be preprocessed but which cannot be cut or reshaped.
+PortEdits edits_for_ir(const Edits& edits, const Graph& graph);
+
+/// "input 'x' is f32[?,3]" and the flag that would make it static, for each input that is not. Else nothing.
+std::optional<Problem> dynamic_inputs(const Graph& graph);
 
 }  // namespace onnx2ir

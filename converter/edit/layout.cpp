@@ -3,27 +3,16 @@
 #include <algorithm>
 #include <cctype>
 
-#include "converter/edit/syntax.hpp"
-#include "ir/text.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir {
 namespace {
 
 constexpr std::string_view kAnyAxis = "?";
-constexpr std::string_view kAnyAxes = "...";
-
-std::vector<std::string_view> split_axes(std::string_view text) {
-  if (const auto listed = syntax::take_group(text, "["); listed && text.empty()) return syntax::words(*listed);
-  std::vector<std::string_view> axes;
-  for (; !text.empty(); text.remove_prefix(axes.back().size())) {
-    axes.push_back(text.substr(0, text.starts_with(kAnyAxes) ? kAnyAxes.size() : 1));
-  }
-  return axes;
-}
 
 std::string axis_name(std::string_view word) {
   std::string name(word);
-  if (name == kAnyAxis || name == kAnyAxes) return name;
+  if (name == kAnyAxis || name == Layout::kAnyAxes) return name;
   require(name.find('*') == std::string::npos, "axes cannot be merged with '*': add a Reshape to the model");
   for (char& letter : name) {
     const auto byte = static_cast<unsigned char>(letter);
@@ -36,29 +25,12 @@ std::string axis_name(std::string_view word) {
   return name;
 }
 
-LayoutSpec parse_layout_spec(std::string_view text) {
-  LayoutSpec spec;
-  std::string_view name = text;
-  if (const auto group = syntax::take_group(name, "(")) {
-    text = *group;
-    spec.name = name;
-  } else if (const std::size_t open = text.find('['); open != std::string_view::npos && open < text.find("->")) {
-    spec.name = syntax::trimmed(text.substr(0, open));
-    text.remove_prefix(open);
-    const bool is_list = text.ends_with(']') && (text.find(',') != std::string_view::npos || spec.name.empty());
-    if (!is_list && text.find("]->") == std::string_view::npos) text = syntax::take_group(text, "[").value_or(text);
-  }
-  if (const auto target = syntax::take_after_arrow(text)) spec.target.emplace(*target);
-  spec.source.emplace(text);
-  return spec;
-}
-
 }  // namespace
 
-Layout::Layout(std::string_view text) {
-  for (const std::string_view word : split_axes(text)) {
+Layout::Layout(const std::vector<std::string_view>& words) {
+  for (const std::string_view word : words) {
     std::string name = axis_name(word);
-    require(name == kAnyAxis || std::ranges::count(names_, name) == 0, "layout {} repeats {}", quote(text), name);
+    require(name == kAnyAxis || std::ranges::count(names_, name) == 0, "the layout repeats {}", name);
     names_.push_back(std::move(name));
   }
   require(!names_.empty(), "a layout is empty");
@@ -103,25 +75,6 @@ Ints Layout::order_to(const Layout& other, std::size_t rank) const {
   return order;
 }
 
-std::string Layout::text() const {
-  std::string text;
-  for (const std::string& name : names_) text += (text.empty() ? "[" : ",") + name;
-  return text + ']';
-}
-
-std::vector<LayoutSpec> parse_layouts(std::string_view text) {
-  std::vector<LayoutSpec> specs;
-  for (const std::string_view item : syntax::items(text)) {
-    specs.push_back(parse_layout_spec(item));
-    require(specs.back().name.empty() == specs.front().name.empty(), "name all the layouts' tensors or none");
-  }
-  return specs;
-}
-
-std::vector<LayoutSpec> parse_plain_layouts(std::string_view text) {
-  std::vector<LayoutSpec> specs = parse_layouts(text);
-  for (const LayoutSpec& spec : specs) require(!spec.target, "only --layout takes '->'");
-  return specs;
-}
+std::string Layout::text() const { return '[' + joined(names_, ",") + ']'; }
 
 }  // namespace onnx2ir

@@ -13,7 +13,10 @@ namespace onnx2ir {
 /// What a tensor's axes mean: "nchw", "[n,h,w,c]", "?c??" or "n...c".
 class Layout {
  public:
-  explicit Layout(std::string_view text);
+  static constexpr std::string_view kAnyAxes = "...";
+
+  /// Each word names an axis, or is "?" or "...".
+  explicit Layout(const std::vector<std::string_view>& words);
 
   /// The place of the axis with this upper-case name. Throws unless the layout suits the rank.
   std::optional<std::size_t> axis(std::string_view name, std::size_t rank) const;
@@ -40,11 +43,5 @@ struct LayoutSpec {
   /// In the IR, if that is to differ.
   std::optional<Layout> target;
 };
-
-/// Reads "data(NCHW),x(nhwc->nchw)", or the same without names.
-std::vector<LayoutSpec> parse_layouts(std::string_view text);
-
-/// The same without arrows. Each layout is taken as the source's.
-std::vector<LayoutSpec> parse_plain_layouts(std::string_view text);
 
 }  // namespace onnx2ir

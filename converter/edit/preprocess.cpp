@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "converter/passes/constant_folder.hpp"
+#include "converter/rewriting/constant_folding.hpp"
 #include "ir/layers/basic.hpp"
 #include "ir/layers/convolution.hpp"
 #include "ir/layers/reshaping.hpp"
-#include "ir/text.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir {
 namespace {
@@ -67,8 +67,8 @@ ChannelSteps plan_channels(Value input, const Port& port, const PortEdits& edits
 /// Builds on a value, and then hands the value's earlier readers, and its name, over to the result.
 class Insertion {
  public:
-  Insertion(Graph& graph, Folder& folder, Value value)
-      : builder(graph, &folder), value_(value), readers_(value.uses().begin(), value.uses().end()) {
+  Insertion(Graph& graph, ConstantEvaluator& folding, Value value)
+      : builder(graph, &folding), value_(value), readers_(value.uses().begin(), value.uses().end()) {
     auto position = std::next(Graph::position_of(value.producer()));
     while (position != graph.end() && position->as<Input>() != nullptr) ++position;
     builder.insert_before(position);
@@ -106,8 +106,8 @@ bool can_absorb(const Use& use) {
 /// Moves the reversal and the division into the weights. The subtraction is left for the passes, which know when
 /// padding is in its way.
 void fold_into_convolutions(Graph& graph, Value x, ChannelSteps& steps) {
-  ConstantFolder folder(ConstantFolder::Policy::everything);
-  Builder b(graph, &folder);
+  ConstantFolding folding(ConstantFolding::Policy::everything);
+  Builder b(graph, &folding);
   for (const Use& use : x.uses()) {
     b.insert_before(Graph::position_of(*use.layer));
     Value weights = use.layer->input(1);
@@ -121,7 +121,7 @@ void fold_into_convolutions(Graph& graph, Value x, ChannelSteps& steps) {
   steps.scale.clear();
 }
 
-void apply_channel_steps(Graph& graph, Folder& folder, Value x, ChannelSteps steps, Preprocessing style) {
+void apply_channel_steps(Graph& graph, ConstantEvaluator& folding, Value x, ChannelSteps steps, Preprocessing style) {
   const std::string name = x.producer().name() + "/preprocessing";
   const bool is_uniform = !steps.reverse && steps.mean.size() <= 1 && steps.scale.size() <= 1;
   if (is_uniform && steps.mean.empty() && steps.scale.empty()) return;
@@ -138,7 +138,7 @@ void apply_channel_steps(Graph& graph, Folder& folder, Value x, ChannelSteps ste
       x.set_name({});
     }
   }
-  Insertion insertion(graph, folder, x);
+  Insertion insertion(graph, folding, x);
   Builder& b = insertion.builder;
   b.set_name(name);
   const auto operand = [&](const std::vector<double>& values) {
@@ -168,7 +168,7 @@ std::string outer_layout(const Port& port, Value value) {
 }
 
 /// Gives the Input layer the type and layout that the user will feed, and converts from them.
-void change_input(Graph& graph, Folder& folder, Layer& layer, const Port& port) {
+void change_input(Graph& graph, ConstantEvaluator& folding, Layer& layer, const Port& port) {
   const Value input = layer.output();
   const ElementType inner = input.element();
   Input described{port.bounds, outer_layout(port, input)};
@@ -183,7 +183,7 @@ void change_input(Graph& graph, Folder& folder, Layer& layer, const Port& port) 
   }
   Graph::set_op(layer, std::move(described));
   if (outer.element == inner && std::ranges::is_sorted(back)) return;
-  Insertion insertion(graph, folder, input);
+  Insertion insertion(graph, folding, input);
   Builder& b = insertion.builder;
   b.set_name(layer.name() + "/preprocessing");
   input.refine({outer});
@@ -228,15 +228,15 @@ void for_each_port(const std::vector<Layer*>& layers, const std::map<std::string
 
 bool preprocess(const PortEdits& edits, Preprocessing style, Graph& graph, Diagnostics& diagnostics) {
   const std::size_t size_before = graph.size();
-  ConstantFolder folder(ConstantFolder::Policy::small);
+  ConstantFolding folding(ConstantFolding::Policy::small);
   bool has_reversed = false;
   bool has_scaled = false;
   for_each_port(graph.inputs(), edits.inputs, diagnostics, [&](Layer& layer, const Port& port) {
     const ChannelSteps steps = plan_channels(layer.output(), port, edits);
     has_reversed = has_reversed || steps.reverse;
     has_scaled = has_scaled || (!port.is_cut && is_float(layer.output().element()));
-    apply_channel_steps(graph, folder, layer.output(), steps, style);
-    change_input(graph, folder, layer, port);
+    apply_channel_steps(graph, folding, layer.output(), steps, style);
+    change_input(graph, folding, layer, port);
   });
   if (edits.reverse_channels && !has_reversed) {
     throw Error("--reverse_input_channels: none of the model's own inputs clearly has 3 channels",

@@ -82,7 +82,7 @@ Value affine_input(const Layer& layer) {
   Value x;
   if (layer.as<ScaleShift>() != nullptr) {
     x = layer.input(0);
-  } else if (eltwise != nullptr && eltwise->operation <= Operation::div) {
+  } else if (eltwise != nullptr && eltwise->is_arithmetic()) {
     if (layer.input(1).constant() != nullptr) x = layer.input(0);
     if (layer.input(0).constant() != nullptr) x = x || eltwise->operation == Operation::div ? Value() : layer.input(1);
   }

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "converter/passes/rewrites.hpp"
+#include "converter/passes/passes.hpp"
 #include "ir/layers/basic.hpp"
-#include "runtime/support/memory.hpp"
+#include "runtime/helpers/memory.hpp"
 
 namespace onnx2ir::passes {
 namespace {
@@ -24,6 +24,7 @@ Values inlined(Builder& b, const Graph& body, const Values& arguments) {
     Values inputs = layer.inputs();
     for (Value& input : inputs) input = copies.at(input);
     b.set_name(layer.name());
+    b.set_origin(layer.origin());
     const auto* constant = layer.as<Constant>();
     const Values outputs = constant != nullptr ? Values{b.constant(constant->value)} : b.emit_all(layer.op(), inputs);
     for (std::size_t index = 0; index < outputs.size(); ++index) copies[layer.output(index)] = outputs[index];

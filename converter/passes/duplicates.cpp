@@ -2,8 +2,8 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "converter/passes/constant_folder.hpp"
-#include "converter/passes/rewrites.hpp"
+#include "converter/passes/passes.hpp"
+#include "converter/rewriting/constant_folding.hpp"
 #include "ir/layers/basic.hpp"
 
 namespace onnx2ir::passes {
@@ -21,9 +21,7 @@ const Tensor* comparable_constant(Value value) {
 
 std::size_t input_hash(Value value) {
   const Tensor* tensor = comparable_constant(value);
-  if (tensor == nullptr) return Value::Hash{}(value);
-  const Bytes bytes = tensor->bytes();
-  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  return tensor != nullptr ? hash_of(*tensor->storage()) : Value::Hash{}(value);
 }
 
 bool same_input(Value a, Value b) {
@@ -91,7 +89,7 @@ std::size_t remove_duplicates(Graph& graph) {
   std::size_t in_bodies = 0;
   for (Layer& layer : graph) {
     for (Graph* body : layer.op().bodies()) in_bodies += remove_duplicates(*body);
-    if (layer.op().is_opaque() || layer.as<Constant>() != nullptr || !layer.is_live()) continue;
+    if (layer.traits().opaque || layer.as<Constant>() != nullptr || !layer.is_live()) continue;
     const Layer* twin = twins.find_or_add(layer);
     if (twin == nullptr) continue;
     for (std::size_t index = 0; index < layer.output_count(); ++index) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "converter/passes/patterns.hpp"
-#include "converter/passes/rewrites.hpp"
+#include "converter/passes/passes.hpp"
+#include "converter/rewriting/patterns.hpp"
 #include "ir/layers/gather.hpp"
 #include "ir/layers/reshaping.hpp"
 #include "ir/layers/slicing.hpp"
@@ -25,7 +25,7 @@ bool picks_all_in_order(Value indices) {
 }
 
 bool keeps_first_input(const Layer& layer) {
-  if (only_reshapes(layer.op()) || layer.as<Broadcast>() != nullptr || layer.as<Tile>() != nullptr ||
+  if (layer.traits().only_reshapes || layer.as<Broadcast>() != nullptr || layer.as<Tile>() != nullptr ||
       layer.as<Cast>() != nullptr || layer.as<Split>() != nullptr) {
     return true;
   }

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <array>
 
-#include "converter/passes/rewrites.hpp"
-#include "ir/text.hpp"
+#include "converter/passes/passes.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir {
 namespace {
 
 using enum Pass::Stage;
 
+constexpr bool kReadsWeights = true;
 constexpr std::string_view kFoldConstants = "fold-constants";
 
 /// One round does nearly everything, since a rewrite's results are looked at again at once. Later rounds only pick up
@@ -38,11 +39,12 @@ constexpr std::array kPasses{
     Pass{"fuse-layer-norm", "Finds LayerNorm in means and arithmetic", tidy, passes::fuse_layer_norm},
     Pass{"fuse-attention", "Finds attention in two MatMuls around a SoftMax", fuse, passes::fuse_attention},
     Pass{"share-tied-weights", "Drops a transposed copy of an embedding table", fuse, nullptr,
-         passes::share_tied_weights},
+         passes::share_tied_weights, kReadsWeights},
     Pass{"fuse-bias", "Moves a constant Add into the layer before it", fuse, passes::fuse_bias},
     Pass{"fuse-scale-shift", "Moves a ScaleShift or Mul into the weights before it", fuse, passes::fuse_scale_after},
     Pass{"merge-scale-shifts", "Turns per-channel arithmetic into one ScaleShift", fuse, passes::merge_scale_shifts},
-    Pass{"fuse-input-scale", "Moves a ScaleShift or Mul into the weights after it", fuse, passes::fuse_scale_before},
+    Pass{"fuse-input-scale", "Moves a ScaleShift or Mul into the weights after it", fuse, passes::fuse_scale_before,
+         nullptr, kReadsWeights},
     Pass{"fuse-pad", "Moves a Pad with zeros into its Convolution", fuse, passes::fuse_pad},
 };
 
@@ -51,23 +53,26 @@ std::vector<const Pass*> enabled_passes(const std::vector<std::string>& disabled
   passes.reserve(kPasses.size());
   for (const Pass& pass : kPasses) passes.push_back(&pass);
   for (const std::string& name : disabled) {
-    require(name == "all" || std::ranges::count(kPasses, name, &Pass::name) > 0, "there is no pass {}", quote(name));
     std::erase_if(passes, [&name](const Pass* pass) { return name == "all" || pass->name == name; });
   }
   return passes;
 }
 
-ConstantFolder::Policy folding_policy(const std::vector<const Pass*>& passes) {
+ConstantFolding::Policy folding_policy(const std::vector<const Pass*>& passes) {
   const bool folds = std::ranges::count(passes, kFoldConstants, &Pass::name) > 0;
-  return folds ? ConstantFolder::Policy::small : ConstantFolder::Policy::annotate;
+  return folds ? ConstantFolding::Policy::small : ConstantFolding::Policy::annotate;
 }
 
 }  // namespace
 
 std::span<const Pass> all_passes() { return kPasses; }
 
+void check_pass_name(const std::string& name) {
+  require(name == "all" || std::ranges::count(kPasses, name, &Pass::name) > 0, "there is no pass {}", quote(name));
+}
+
 Optimizer::Optimizer(const std::vector<std::string>& disabled)
-    : passes_(enabled_passes(disabled)), times_(passes_.size()), folder_(folding_policy(passes_)) {}
+    : passes_(enabled_passes(disabled)), times_(passes_.size()), folding_(folding_policy(passes_)) {}
 
 void Optimizer::run(Graph& graph) {
   for (const Pass::Stage stage : {tidy, fuse}) {
@@ -90,7 +95,7 @@ bool Optimizer::run_round(Graph& graph, Pass::Stage stage) {
       tallies.push_back(&times_[index]);
     }
   }
-  const std::vector<std::size_t> fired = rewrite_graph(graph, folder_, rewrites);
+  const std::vector<std::size_t> fired = rewrite_graph(graph, folding_, rewrites);
   for (std::size_t index = 0; index < fired.size(); ++index) *tallies[index] += fired[index];
   return std::ranges::any_of(fired, [](std::size_t times) { return times > 0; });
 }
@@ -99,7 +104,7 @@ std::vector<Optimizer::Count> Optimizer::counts() const {
   std::vector<Count> counts;
   for (std::size_t index = 0; index < passes_.size(); ++index) {
     const std::string_view name = passes_[index]->name;
-    const std::size_t times = times_[index] + (name == kFoldConstants ? folder_.replaced_count() : 0);
+    const std::size_t times = times_[index] + (name == kFoldConstants ? folding_.replaced_count() : 0);
     if (times > 0) counts.push_back({name, times});
   }
   return counts;

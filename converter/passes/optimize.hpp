@@ -7,8 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "converter/passes/constant_folder.hpp"
-#include "converter/passes/rewrite.hpp"
+#include <algorithm>
+#include "converter/rewriting/constant_folding.hpp"
+#include "converter/rewriting/rewrite.hpp"
 
 namespace onnx2ir {
 
@@ -22,9 +23,13 @@ struct Pass {
   /// A pass is one or the other: a local rewrite, or a walk of its own that returns how often it acted.
   Rewrite rewrite = nullptr;
   std::size_t (*walk)(Graph&) = nullptr;
+  /// Whether it may read large weights. No such pass decides whether a model converts.
+  bool reads_weights = false;
 };
 
 std::span<const Pass> all_passes();
+/// Throws unless it is the name of a pass, or "all".
+void check_pass_name(const std::string& name);
 
 /// Runs the passes that are switched on, and counts what each did.
 class Optimizer {
@@ -34,12 +39,14 @@ class Optimizer {
     std::size_t times;
   };
 
-  /// `disabled` holds names of passes, or "all". Throws on an unknown one.
+  /// `disabled` holds names of passes, or "all".
   explicit Optimizer(const std::vector<std::string>& disabled = {});
 
   /// For importing with, since small constants fold as layers are added.
-  Folder& folder() { return folder_; }
+  ConstantEvaluator& folding() { return folding_; }
 
+  /// Whether the pass with this rewrite is switched on.
+  bool runs(Rewrite rewrite) const { return std::ranges::count(passes_, rewrite, &Pass::rewrite) > 0; }
   /// Repeats the passes until none has anything left to do.
   void run(Graph& graph);
 
@@ -51,7 +58,7 @@ class Optimizer {
 
   std::vector<const Pass*> passes_;
   std::vector<std::size_t> times_;
-  ConstantFolder folder_;
+  ConstantFolding folding_;
 };
 
 }  // namespace onnx2ir

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "converter/passes/patterns.hpp"
-#include "converter/passes/rewrites.hpp"
+#include "converter/passes/passes.hpp"
+#include "converter/rewriting/patterns.hpp"
 #include "ir/layers/matrix.hpp"
 #include "ir/layers/reshaping.hpp"
 #include "ir/layers/slicing.hpp"
@@ -58,7 +58,7 @@ Values fold_shape(Builder& b, const Layer& layer) {
 }
 
 Values merge_reshapes(Builder& b, const Layer& layer) {
-  if (!only_reshapes(layer.op()) || !only_reshapes(layer.input(0).producer().op())) return {};
+  if (!layer.traits().only_reshapes || !layer.input(0).producer().traits().only_reshapes) return {};
   const Value source = layer.input(0).producer().input(0);
   Values merged = reshape_by_constant(b, source, layer.output().type().shape);
   const auto* reshape = layer.as<Reshape>();
@@ -77,8 +77,8 @@ Values merge_permutes(Builder& b, const Layer& layer) {
     return {std::ranges::is_sorted(order) ? source : b.permute(source, order)};
   }
   // Beside a reshape, it can then merge with that.
-  const auto is_reshape = [](const Use& use) { return only_reshapes(use.layer->op()); };
-  const bool mergeable = only_reshapes(x.producer().op()) && std::ranges::all_of(layer.output().uses(), is_reshape);
+  const auto is_reshape = [](const Use& use) { return use.layer->traits().only_reshapes; };
+  const bool mergeable = x.producer().traits().only_reshapes && std::ranges::all_of(layer.output().uses(), is_reshape);
   if (!mergeable || !only_moves_unit_axes(*outer, x.shape())) return {};
   return reshape_by_constant(b, x, layer.output().type().shape);
 }

@@ -2,8 +2,8 @@
 #include <cstring>
 #include <map>
 
-#include "converter/passes/constant_folder.hpp"
-#include "converter/passes/rewrites.hpp"
+#include "converter/passes/passes.hpp"
+#include "converter/rewriting/constant_folding.hpp"
 #include "ir/layers/gather.hpp"
 #include "ir/layers/matrix.hpp"
 

@@ -1,2 +1,2 @@
-onnx2ir_library(onnx2ir_frontend FOLDERS .)
-target_link_libraries(onnx2ir_frontend PUBLIC onnx2ir_ir PRIVATE onnx_messages)
+onnx2ir_library(onnx2ir_frontend USES onnx2ir_ir)
+target_link_libraries(onnx2ir_frontend PRIVATE onnx_messages)

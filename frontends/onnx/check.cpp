@@ -6,7 +6,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "ir/text.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::frontend {
 namespace {

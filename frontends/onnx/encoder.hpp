@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "frontends/onnx/wire.hpp"
-#include "ir/weight_stream.hpp"
+#include "support/weight_stream.hpp"
 
 namespace onnx2ir::frontend::wire {
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "frontends/onnx/limits.hpp"
-#include "ir/text.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::frontend {
 namespace {

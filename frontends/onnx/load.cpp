@@ -2,11 +2,11 @@
 
 #include "frontends/onnx/check.hpp"
 #include "frontends/onnx/inliner.hpp"
-#include "frontends/onnx/mistakes.hpp"
 #include "frontends/onnx/read.hpp"
 #include "frontends/onnx/source.hpp"
 #include "frontends/onnx/tensor_reader.hpp"
-#include "ir/text.hpp"
+#include "frontends/onnx/wrong_file.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::frontend {
 namespace {

@@ -3,7 +3,8 @@
 #include <string_view>
 #include <unordered_set>
 
-#include "ir/text.hpp"
+#include <algorithm>
+#include "support/text.hpp"
 
 namespace onnx2ir::frontend {
 
@@ -18,14 +19,7 @@ std::vector<std::string> captured_names(const Graph& graph) {
   const auto read = [&](const std::string& name) {
     if (!defined.contains(name) && seen.insert(name).second) captured.push_back(name);
   };
-  for (const Node& node : graph.nodes) {
-    for (const std::string& input : node.inputs) read(input);
-    for (const Attribute& attribute : node.attributes) {
-      if (const Graph* body = subgraph(attribute)) {
-        for (const std::string& name : captured_names(*body)) read(name);
-      }
-    }
-  }
+  for (const Node& node : graph.nodes) std::ranges::for_each(names_read(node), read);
   for (const ValueInfo& output : graph.outputs) read(output.name);
   return captured;
 }
@@ -39,6 +33,39 @@ std::string describe(const Node& node) {
   const std::string& name = node.name.empty() && !node.outputs.empty() ? node.outputs.front() : node.name;
   return fmt::format("node {} ({}{}{}-{})", quote(name), printable(node.domain), node.domain.empty() ? "" : ".",
                      printable(node.op_type), node.opset);
+}
+
+std::vector<const Graph*> subgraphs(const Node& node) {
+  std::vector<const Graph*> graphs;
+  for (const Attribute& attribute : node.attributes) {
+    if (const Graph* graph = subgraph(attribute)) graphs.push_back(graph);
+  }
+  return graphs;
+}
+
+std::vector<std::string> names_read(const Node& node) {
+  std::vector<std::string> names = node.inputs;
+  std::erase(names, "");
+  for (const Graph* body : subgraphs(node)) std::ranges::move(captured_names(*body), std::back_inserter(names));
+  return names;
+}
+
+std::vector<bool> nodes_behind(const Graph& graph, const std::vector<std::string>& tensors) {
+  std::unordered_set<std::string> wanted(tensors.begin(), tensors.end());
+  std::vector<bool> needed(graph.nodes.size());
+  for (std::size_t index = graph.nodes.size(); index-- > 0;) {
+    const Node& node = graph.nodes[index];
+    needed[index] = std::ranges::any_of(node.outputs, [&](const std::string& name) { return wanted.contains(name); });
+    if (!needed[index]) continue;
+    for (std::string& name : names_read(node)) wanted.insert(std::move(name));
+  }
+  return needed;
+}
+
+std::vector<std::string> names_of(const std::vector<ValueInfo>& ports) {
+  std::vector<std::string> names(ports.size());
+  std::ranges::transform(ports, names.begin(), &ValueInfo::name);
+  return names;
 }
 
 }  // namespace onnx2ir::frontend

@@ -121,6 +121,26 @@ std::vector<std::string> captured_names(const Graph& graph);
 /// The graph that an attribute holds, or null.
 const Graph* subgraph(const Attribute& attribute);
 
+/// The graphs in a node's attributes.
+std::vector<const Graph*> subgraphs(const Node& node);
+
+/// Calls `visit` on the graph and on all the graphs within it.
+template <class Visit>
+void for_each_graph(const Graph& graph, const Visit& visit) {
+  visit(graph);
+  for (const Node& node : graph.nodes) {
+    for (const Graph* body : subgraphs(node)) for_each_graph(*body, visit);
+  }
+}
+
+/// The names that a node reads, through its subgraphs too.
+std::vector<std::string> names_read(const Node& node);
+
+/// By node, whether one of these tensors depends on it.
+std::vector<bool> nodes_behind(const Graph& graph, const std::vector<std::string>& tensors);
+
+std::vector<std::string> names_of(const std::vector<ValueInfo>& ports);
+
 /// "node 'conv1' (Conv-11)", for a message. A node without a name goes by its first output.
 std::string describe(const Node& node);
 

@@ -6,9 +6,9 @@
 #include "frontends/onnx/data_types.hpp"
 #include "frontends/onnx/limits.hpp"
 #include "frontends/onnx/messages.hpp"
-#include "frontends/onnx/mistakes.hpp"
 #include "frontends/onnx/tensor_reader.hpp"
-#include "ir/text.hpp"
+#include "frontends/onnx/wrong_file.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::frontend {
 namespace {

@@ -5,8 +5,8 @@
 #include <filesystem>
 
 #include "frontends/onnx/write.hpp"
-#include "ir/output_file.hpp"
-#include "ir/text.hpp"
+#include "support/output_file.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::frontend {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "frontends/onnx/model.hpp"
 #include "frontends/onnx/source.hpp"
-#include "ir/weight_stream.hpp"
+#include "support/weight_stream.hpp"
 
 namespace onnx2ir::frontend {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "ir/error.hpp"
-#include "ir/text.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::frontend {
 namespace {
@@ -48,8 +48,8 @@ bool is_lfs_pointer(Bytes bytes) {
 
 }  // namespace
 
-Source::Source(const std::string& path)
-    : file_(MappedFile::open(path)), storage_(file_->view(0, file_->bytes().size())), files_{path} {}
+Source::Source(const std::string& path, std::shared_ptr<const MappedFile> file)
+    : file_(std::move(file)), storage_(file_->view(0, file_->bytes().size())), files_{path} {}
 
 Source::Source(std::shared_ptr<const Storage> bytes) : storage_(std::move(bytes)) {}
 

@@ -7,15 +7,16 @@
 #include <string>
 #include <vector>
 
-#include "ir/mapped_file.hpp"
-#include "ir/storage.hpp"
+#include "support/mapped_file.hpp"
+#include "support/storage.hpp"
 
 namespace onnx2ir::frontend {
 
 /// The bytes of one ONNX file, and the way to its external data.
 class Source {
  public:
-  explicit Source(const std::string& path);
+  explicit Source(const std::string& path) : Source(path, MappedFile::open(path)) {}
+  Source(const std::string& path, std::shared_ptr<const MappedFile> file);
   explicit Source(std::shared_ptr<const Storage> bytes);
 
   const std::shared_ptr<const Storage>& storage() const { return storage_; }

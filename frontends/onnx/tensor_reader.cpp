@@ -7,7 +7,7 @@
 #include "frontends/onnx/data_types.hpp"
 #include "frontends/onnx/limits.hpp"
 #include "frontends/onnx/sparse.hpp"
-#include "ir/text.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::frontend {
 namespace {

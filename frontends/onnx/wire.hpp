@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "ir/error.hpp"
-#include "ir/storage.hpp"
+#include "support/error.hpp"
+#include "support/storage.hpp"
 
 /// Just enough of protobuf's wire format to step over tensor payloads, which its own parser would copy.
 namespace onnx2ir::frontend::wire {

@@ -7,7 +7,7 @@
 #include "frontends/onnx/limits.hpp"
 #include "frontends/onnx/messages.hpp"
 #include "frontends/onnx/tensor_reader.hpp"
-#include "ir/text.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::frontend {
 namespace {

@@ -10,7 +10,7 @@ namespace onnx2ir {
 /// A graph's input. Graph::add_input gives it its type.
 struct Input {
   static constexpr std::string_view kName = "Input";
-  static constexpr bool kOpaque = true;
+  static Traits traits() { return {.opaque = true}; }
   /// By axis, the range that the user has promised for a dynamic size, as IR v11 spells it: "1..10". Else "".
   std::vector<std::string> bounds;
   /// What the axes mean, if the user has said so: "[N,C,H,W]".
@@ -23,7 +23,7 @@ struct Input {
 /// (value): a graph's output.
 struct Output {
   static constexpr std::string_view kName = "Output";
-  static constexpr bool kOpaque = true;
+  static Traits traits() { return {.opaque = true}; }
   /// As for an Input.
   std::string layout;
 
@@ -43,7 +43,7 @@ struct Constant {
 /// If it turns out to be dead it vanishes; otherwise it is reported along with all the others.
 struct Unconverted {
   static constexpr std::string_view kName = "Unconverted";
-  static constexpr bool kOpaque = true;
+  static Traits traits() { return {.opaque = true}; }
   /// Empty if the node merely depends on another that failed.
   std::vector<Problem> problems;
   Types outputs;

@@ -12,7 +12,7 @@ namespace onnx2ir {
 /// (boolean scalar, operands...): each branch takes all the operands and gives all the outputs.
 struct If {
   static constexpr std::string_view kName = "If";
-  static constexpr bool kOpaque = true;
+  static Traits traits() { return {.opaque = true}; }
   std::shared_ptr<Graph> then_body;
   std::shared_ptr<Graph> else_body;
 
@@ -27,7 +27,7 @@ struct If {
 /// A state may change its sizes from step to step. Each scan is stacked along a new first axis.
 struct Loop {
   static constexpr std::string_view kName = "Loop";
-  static constexpr bool kOpaque = true;
+  static Traits traits() { return {.opaque = true}; }
   std::shared_ptr<Graph> body;
   std::size_t state_count = 0;
 
@@ -39,7 +39,7 @@ struct Loop {
 /// Runs its body once per slice of its sliced inputs. Inputs correspond to the body's by position.
 struct TensorIterator {
   static constexpr std::string_view kName = "TensorIterator";
-  static constexpr bool kOpaque = true;
+  static Traits traits() { return {.opaque = true}; }
 
   /// Slices keep the axis, with length 1.
   struct Slicing {

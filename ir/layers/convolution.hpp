@@ -42,6 +42,7 @@ struct Window {
 /// (x [N, C, ...], weights [O, C / groups, kernel...], optional bias [O]).
 struct Convolution {
   static constexpr std::string_view kName = "Convolution";
+  static Traits traits() { return {.keeps_samples_apart = true, .has_weights = true}; }
   Window window;
   std::int64_t groups = 1;
 
@@ -53,6 +54,7 @@ struct Convolution {
 /// Its pads are cut off the output, and `output_padding` is then added at the end. It has no `auto_pad`.
 struct Deconvolution {
   static constexpr std::string_view kName = "Deconvolution";
+  static Traits traits() { return {.keeps_samples_apart = true, .has_weights = true}; }
   Window window;
   std::int64_t groups = 1;
   Ints output_padding;
@@ -75,6 +77,7 @@ struct Pooling {
   /// Adds a second output, i64: the flat index in x of each first maximum.
   bool with_indices = false;
 
+  Traits traits() const { return {.keeps_samples_apart = !with_indices, .gives_positions = with_indices}; }
   auto fields() const { return std::tie(method, window, round_up, exclude_pad, with_indices); }
   Types infer(const Operands& in) const;
 };

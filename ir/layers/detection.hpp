@@ -12,7 +12,7 @@ namespace onnx2ir {
 struct PriorBox {
   static constexpr std::string_view kName = "PriorBox";
   /// It is part of what the IR promises to hold, so it is not replaced by its result.
-  static constexpr bool kOpaque = true;
+  static Traits traits() { return {.opaque = true}; }
 
   std::vector<float> min_sizes;
   std::vector<float> max_sizes;
@@ -47,7 +47,7 @@ struct PriorBox {
 /// Like PriorBox, with each box's size given outright.
 struct PriorBoxClustered {
   static constexpr std::string_view kName = "PriorBoxClustered";
-  static constexpr bool kOpaque = true;
+  static Traits traits() { return {.opaque = true}; }
 
   std::vector<float> widths;
   std::vector<float> heights;

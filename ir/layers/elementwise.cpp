@@ -62,7 +62,7 @@ bool is_huge(const Dim& dim) {
 }
 
 Dim apply(Operation operation, const Dim& a, const Dim& b) {
-  if (operation <= Operation::div && (is_huge(a) || is_huge(b))) return Dim::unknown_integer();
+  if (Eltwise{operation}.is_arithmetic() && (is_huge(a) || is_huge(b))) return Dim::unknown_integer();
   switch (operation) {
     case Operation::sum: return a + b;
     case Operation::sub: return a - b;
@@ -86,13 +86,36 @@ Dim apply(Operation operation, const Dim& a, const Dim& b) {
 
 }  // namespace
 
+bool Eltwise::is_arithmetic() const { return is(Operation::sum, Operation::sub, Operation::mul, Operation::div); }
+
+bool Eltwise::is_comparison() const {
+  using enum Operation;
+  return is(equal, not_equal, less, less_equal, greater, greater_equal);
+}
+
+bool Eltwise::is_logical() const { return is(Operation::logical_and, Operation::logical_or, Operation::logical_xor); }
+
+bool Eltwise::is_bitwise() const {
+  using enum Operation;
+  return is(bitwise_and, bitwise_or, bitwise_xor, shift_left, shift_right);
+}
+
+Traits Eltwise::traits() const {
+  return {.elementwise = true, .stepwise = is_comparison(), .periodic = is(Operation::mod, Operation::floor_mod)};
+}
+
+Traits Activation::traits() const {
+  using enum Function;
+  return {.elementwise = true, .stepwise = is(floor, ceil, round), .periodic = is(sin, cos, tan)};
+}
+
 Types Eltwise::infer(const Operands& in) const {
   in.expect_count(2);
   const ElementType element = in.common_element();
   const bool on_booleans = element == ElementType::boolean;
   require(on_booleans == is_logical() || operation == Operation::equal || operation == Operation::not_equal,
           "is not defined on {}", element);
-  if (operation >= Operation::bitwise_and) in.expect_integers(0);
+  if (is_bitwise()) in.expect_integers(0);
   return {{is_comparison() ? ElementType::boolean : element, broadcast_inputs(in)}};
 }
 
@@ -105,7 +128,8 @@ Types Activation::infer(const Operands& in) const {
   const ElementType element = in.element(0);
   require((function == Function::logical_not) == (element == ElementType::boolean), "is not defined on {}", element);
   if (function == Function::bitwise_not) in.expect_integers(0);
-  if ((function >= Function::sigmoid && function <= Function::is_inf) || alpha != 0) in.float_element();
+  using enum Function;
+  if (!is(abs, neg, sign, relu, logical_not, bitwise_not) || alpha != 0) in.float_element();
   const bool is_test = function == Function::is_nan || function == Function::is_inf;
   return {{is_test ? ElementType::boolean : element, in.type(0).shape}};
 }

@@ -37,8 +37,16 @@ struct Eltwise {
   };
   Operation operation = Operation::sum;
 
-  bool is_comparison() const { return operation >= Operation::equal && operation <= Operation::greater_equal; }
-  bool is_logical() const { return operation >= Operation::logical_and && operation <= Operation::logical_xor; }
+  template <class... Operations>
+  bool is(Operations... wanted) const {
+    return ((operation == wanted) || ...);
+  }
+  /// Addition, subtraction, multiplication or division.
+  bool is_arithmetic() const;
+  bool is_comparison() const;
+  bool is_logical() const;
+  bool is_bitwise() const;
+  Traits traits() const;
 
   auto fields() const { return std::tie(operation); }
   Types infer(const Operands& in) const;
@@ -96,6 +104,11 @@ struct Activation {
   float alpha = 0;
   float beta = 0;
 
+  template <class... Functions>
+  bool is(Functions... wanted) const {
+    return ((function == wanted) || ...);
+  }
+  Traits traits() const;
   auto fields() const { return std::tie(function, alpha, beta); }
   Types infer(const Operands& in) const;
   std::optional<Shape> propagate(const Operands& in) const;
@@ -104,6 +117,7 @@ struct Activation {
 /// (x) -> min(max(x, low), high), on floats.
 struct Clamp {
   static constexpr std::string_view kName = "Clamp";
+  static Traits traits() { return {.elementwise = true}; }
   double low = 0;
   double high = 0;
 
@@ -114,6 +128,7 @@ struct Clamp {
 /// (x [N, C, ...], scale [C], shift [C]) -> x * scale + shift, channel by channel.
 struct ScaleShift {
   static constexpr std::string_view kName = "ScaleShift";
+  static Traits traits() { return {.keeps_samples_apart = true}; }
 
   static Types infer(const Operands& in);
 };
@@ -121,6 +136,7 @@ struct ScaleShift {
 /// (condition, then, otherwise), all broadcast against each other.
 struct Select {
   static constexpr std::string_view kName = "Select";
+  static Traits traits() { return {.elementwise = true}; }
 
   static Types infer(const Operands& in);
   static std::optional<Shape> propagate(const Operands& in);
@@ -131,6 +147,7 @@ struct Cast {
   static constexpr std::string_view kName = "Cast";
   ElementType to = ElementType::f32;
 
+  Traits traits() const { return {.elementwise = true, .stepwise = is_integer(to)}; }
   auto fields() const { return std::tie(to); }
   Types infer(const Operands& in) const;
   std::optional<Shape> propagate(const Operands& in) const;

@@ -10,7 +10,7 @@ namespace onnx2ir {
 /// (any inputs): an operation that the user's own OpenVINO extension defines. Nothing is known about what it computes.
 struct Extension {
   static constexpr std::string_view kName = "Extension";
-  static constexpr bool kOpaque = true;
+  static Traits traits() { return {.opaque = true}; }
 
   struct Attribute {
     std::string name;

@@ -11,7 +11,7 @@ namespace onnx2ir {
 struct FakeQuantize {
   static constexpr std::string_view kName = "FakeQuantize";
   /// On weights too it has to stay: it is how OpenVINO learns to run the network in integers.
-  static constexpr bool kOpaque = true;
+  static Traits traits() { return {.opaque = true}; }
   std::int64_t levels = 256;
 
   auto fields() const { return std::tie(levels); }

@@ -7,6 +7,7 @@ namespace onnx2ir {
 /// (x, indices): the indices' shape takes the place of `axis`. Negative indices count from the end.
 struct Gather {
   static constexpr std::string_view kName = "Gather";
+  static Traits traits() { return {.only_moves_data = true}; }
   std::size_t axis = 0;
 
   auto fields() const { return std::tie(axis); }

@@ -11,6 +11,7 @@ namespace onnx2ir {
 /// The other axes of the two have the same sizes.
 struct GatherElements {
   static constexpr std::string_view kName = "GatherElements";
+  static Traits traits() { return {.only_moves_data = true}; }
   std::size_t axis = 0;
 
   auto fields() const { return std::tie(axis); }
@@ -20,6 +21,7 @@ struct GatherElements {
 /// (x, indices [..., K]): each row of indices picks a slice of x by the K axes after the shared `batch_axes`.
 struct GatherND {
   static constexpr std::string_view kName = "GatherND";
+  static Traits traits() { return {.only_moves_data = true}; }
   std::size_t batch_axes = 0;
 
   auto fields() const { return std::tie(batch_axes); }

@@ -7,6 +7,7 @@ namespace onnx2ir {
 /// (a, b, optional bias [N]): NumPy's matmul. A transposition swaps the last two axes and leaves a vector alone.
 struct MatMul {
   static constexpr std::string_view kName = "MatMul";
+  static Traits traits() { return {.has_weights = true}; }
   bool transpose_a = false;
   bool transpose_b = false;
 

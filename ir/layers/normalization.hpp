@@ -20,6 +20,7 @@ struct SoftMax {
 /// (x [N, C, ...]) -> x / (bias + alpha / size * sum of squares) ^ beta, over an odd number of neighbouring channels.
 struct Norm {
   static constexpr std::string_view kName = "Norm";
+  static Traits traits() { return {.keeps_samples_apart = true}; }
   std::int64_t size = 1;
   float alpha = 0;
   float beta = 0;
@@ -38,5 +39,11 @@ struct Mvn {
   auto fields() const { return std::tie(axes, epsilon); }
   Types infer(const Operands& in) const;
 };
+
+class Builder;
+class Value;
+
+/// What the layer computes, from an average pooling. Its window may be even here.
+Value norm_by_pooling(Builder& b, const Norm& layer, Value x);
 
 }  // namespace onnx2ir

@@ -8,6 +8,7 @@ namespace onnx2ir {
 /// Halves go to the even neighbour. The scale and the zero point broadcast to x.
 struct Quantize {
   static constexpr std::string_view kName = "Quantize";
+  static Traits traits() { return {.elementwise = true}; }
   ElementType to = ElementType::u8;
 
   auto fields() const { return std::tie(to); }

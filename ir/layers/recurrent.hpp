@@ -15,6 +15,7 @@ namespace onnx2ir {
 /// With `linear_before_reset` B is [4 * S]: z, r, then the input's and the state's bias of h.
 struct RecurrentCell {
   static constexpr std::string_view kName = "RecurrentCell";
+  static Traits traits() { return {.has_weights = true}; }
   enum class Kind : std::uint8_t { rnn, gru, lstm };
 
   Kind kind = Kind::lstm;
@@ -38,6 +39,7 @@ struct RecurrentCell {
 /// (x [N, T, D], h [N, K, S], c [N, K, S] for an LSTM, W, R, B) -> y [N, K, T, S], h, and c for an LSTM.
 struct RecurrentSequence {
   static constexpr std::string_view kName = "RecurrentSequence";
+  static Traits traits() { return {.keeps_samples_apart = true, .has_weights = true}; }
   enum class Direction : std::uint8_t { forward, reverse, bidirectional };
 
   RecurrentCell cell;

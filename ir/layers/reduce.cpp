@@ -7,7 +7,8 @@ namespace onnx2ir {
 Types Reduce::infer(const Operands& in) const {
   in.expect_count(2);
   const ElementType element = in.element(0);
-  require((operation >= Operation::logical_and) == (element == ElementType::boolean), "is not defined on {}", element);
+  const bool is_logical = operation == Operation::logical_and || operation == Operation::logical_or;
+  require(is_logical == (element == ElementType::boolean), "is not defined on {}", element);
   Shape output = in.shape(0);
   const Shape axes = in.list(1);
   require(axes.size() <= output.size(), "shape {} does not have {} axes", output, axes.size());

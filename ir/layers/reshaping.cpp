@@ -109,8 +109,4 @@ Types Tile::infer(const Operands& in) {
   return {{in.element(0), output}};
 }
 
-bool only_reshapes(const Op& op) {
-  return op.as<Reshape>() != nullptr || op.as<Squeeze>() != nullptr || op.as<Unsqueeze>() != nullptr;
-}
-
 }  // namespace onnx2ir

@@ -7,6 +7,7 @@ namespace onnx2ir {
 /// (x) -> its shape, as i64.
 struct ShapeOf {
   static constexpr std::string_view kName = "ShapeOf";
+  static Traits traits() { return {.gives_positions = true}; }
 
   static Types infer(const Operands& in);
   static std::optional<Shape> propagate(const Operands& in) { return in.type(0).shape; }
@@ -15,6 +16,7 @@ struct ShapeOf {
 /// (x, shape): one size may be -1, for whatever remains.
 struct Reshape {
   static constexpr std::string_view kName = "Reshape";
+  static Traits traits() { return {.only_moves_data = true, .only_reshapes = true}; }
   /// Whether a size of 0 stands for the input's size on that axis.
   bool zero_copies = false;
 
@@ -26,6 +28,7 @@ struct Reshape {
 /// (x, axes): drops axes of size 1. An empty list drops none.
 struct Squeeze {
   static constexpr std::string_view kName = "Squeeze";
+  static Traits traits() { return {.only_moves_data = true, .only_reshapes = true}; }
 
   static Types infer(const Operands& in);
   static std::optional<Shape> propagate(const Operands& in) { return in[0].contents(); }
@@ -34,6 +37,7 @@ struct Squeeze {
 /// (x, axes): inserts axes of size 1, at these places of the output.
 struct Unsqueeze {
   static constexpr std::string_view kName = "Unsqueeze";
+  static Traits traits() { return {.only_moves_data = true, .only_reshapes = true}; }
 
   static Types infer(const Operands& in);
   static std::optional<Shape> propagate(const Operands& in) { return in[0].contents(); }
@@ -42,6 +46,7 @@ struct Unsqueeze {
 /// (x): output axis i is input axis order[i].
 struct Permute {
   static constexpr std::string_view kName = "Permute";
+  static Traits traits() { return {.only_moves_data = true}; }
   Ints order;
 
   auto fields() const { return std::tie(order); }
@@ -51,6 +56,7 @@ struct Permute {
 /// (x, shape): x and the shape are broadcast against each other.
 struct Broadcast {
   static constexpr std::string_view kName = "Broadcast";
+  static Traits traits() { return {.only_moves_data = true}; }
 
   static Types infer(const Operands& in);
 };
@@ -58,11 +64,9 @@ struct Broadcast {
 /// (x, repeats), with one count per axis.
 struct Tile {
   static constexpr std::string_view kName = "Tile";
+  static Traits traits() { return {.only_moves_data = true}; }
 
   static Types infer(const Operands& in);
 };
-
-/// Whether the layer only gives its first input another shape, leaving the elements in their order.
-bool only_reshapes(const Op& op);
 
 }  // namespace onnx2ir

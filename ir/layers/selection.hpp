@@ -10,6 +10,7 @@ namespace onnx2ir {
 /// (x, scalar k) -> the k largest along `axis`, in order, and their i64 indices. Of equals the earlier comes first.
 struct TopK {
   static constexpr std::string_view kName = "TopK";
+  static Traits traits() { return {.gives_positions = true}; }
   std::size_t axis = 0;
   bool smallest = false;
 
@@ -20,6 +21,7 @@ struct TopK {
 /// (x) -> i64 [rank, count]: the positions of the elements that are not zero, in row-major order.
 struct NonZero {
   static constexpr std::string_view kName = "NonZero";
+  static Traits traits() { return {.gives_positions = true}; }
 
   static Types infer(const Operands& in);
 };
@@ -29,6 +31,7 @@ struct NonZero {
 /// A box needs a score above the one threshold, and falls to a better one that overlaps it by more than the other.
 struct NonMaxSuppression {
   static constexpr std::string_view kName = "NonMaxSuppression";
+  static Traits traits() { return {.gives_positions = true}; }
   /// Whether a box is a centre and a size, rather than two opposite corners.
   bool centered = false;
 

@@ -19,6 +19,7 @@ struct Concat {
 /// (x, sizes) -> one piece per size.
 struct Split {
   static constexpr std::string_view kName = "Split";
+  static Traits traits() { return {.only_moves_data = true}; }
   std::size_t axis = 0;
 
   auto fields() const { return std::tie(axis); }
@@ -28,6 +29,7 @@ struct Split {
 /// (x, starts, ends, steps, axes): negative bounds count from the end, and all are clamped to the axis.
 struct Slice {
   static constexpr std::string_view kName = "Slice";
+  static Traits traits() { return {.only_moves_data = true}; }
 
   /// The elements taken from one axis.
   struct Extent {
@@ -54,6 +56,7 @@ struct Pad {
 /// (start, stop, step), all scalars -> start, start + step, ... up to but not including stop.
 struct Range {
   static constexpr std::string_view kName = "Range";
+  static Traits traits() { return {.stepwise = true}; }
 
   static Types infer(const Operands& in);
 };

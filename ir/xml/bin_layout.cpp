@@ -11,9 +11,7 @@ constexpr std::size_t kMostCandidates = 8;
 
 std::size_t fingerprint(const Storage& bytes) {
   // Comparing results that are still to be computed would compute them twice.
-  if (bytes.pending_steps() > 0) return std::hash<const void*>{}(&bytes);
-  const auto head = bytes.window(0, std::min<std::size_t>(bytes.size(), 1024));
-  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(head->data()), head->size()}) ^ bytes.size();
+  return bytes.pending_steps() > 0 ? std::hash<const void*>{}(&bytes) : hash_of(bytes, 1024);
 }
 
 }  // namespace

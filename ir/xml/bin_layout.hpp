@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ir/tensor.hpp"
-#include "ir/weight_stream.hpp"
+#include "support/weight_stream.hpp"
 
 namespace onnx2ir::xml {
 

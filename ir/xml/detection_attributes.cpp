@@ -1,6 +1,6 @@
 #include "ir/xml/detection_attributes.hpp"
 
-#include "ir/text.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::xml {
 namespace {

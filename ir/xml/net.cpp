@@ -4,9 +4,9 @@
 #include <array>
 #include <pugixml.hpp>
 
-#include "ir/mapped_file.hpp"
-#include "ir/text.hpp"
 #include "ir/xml/net_edges.hpp"
+#include "support/mapped_file.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::xml {
 namespace {

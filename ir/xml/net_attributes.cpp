@@ -6,7 +6,7 @@
 #include <limits>
 #include <optional>
 
-#include "ir/text.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::xml {
 namespace {

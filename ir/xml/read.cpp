@@ -3,19 +3,20 @@
 #include <algorithm>
 #include <array>
 
-#include "ir/mapped_file.hpp"
-#include "ir/text.hpp"
 #include "ir/xml/classic/read_classic.hpp"
 #include "ir/xml/net.hpp"
 #include "ir/xml/read_opset.hpp"
+#include "support/mapped_file.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::xml {
 
-bool is_ir_file(const std::string& path) {
-  const auto file = MappedFile::open(path);
+bool is_ir_file(const std::string& path) { return is_ir(MappedFile::open(path)->bytes()); }
+
+bool is_ir(Bytes contents) {
   // Keeping visible ASCII alone passes over blanks, byte order marks and the zeros of UTF-16.
   std::string head;
-  for (const std::byte byte : file->bytes().first(std::min<std::size_t>(file->bytes().size(), 4096))) {
+  for (const std::byte byte : contents.first(std::min<std::size_t>(contents.size(), 4096))) {
     const auto code = std::to_integer<unsigned char>(byte);
     const bool is_blank = code == 0 || code == ' ' || code == '\t' || code == '\n' || code == '\r';
     if (!is_blank && code < 0x80) head += static_cast<char>(code);
@@ -32,11 +33,13 @@ Graph read_ir(const std::string& xml_path) {
   Graph graph = net.is_classic() ? read_classic(net) : read_opset_net(net);
   require(!graph.outputs().empty(), "the network has no outputs");
   graph.name = net.name;
-  // The writer puts metadata under the first of these, and works out the second itself.
-  constexpr std::string_view kFramework = "framework/";
   for (const auto& [key, value] : net.metadata) {
-    if (key.starts_with("runtime_options/")) continue;
-    graph.metadata.emplace_back(key.substr(key.starts_with(kFramework) ? kFramework.size() : 0), value);
+    const std::string section = key.substr(0, key.find('/') + 1);
+    if (section == "onnx2ir/") {
+      graph.conversion.emplace_back(key.substr(section.size()), value);
+    } else if (section != "runtime_options/") {
+      graph.metadata.emplace_back(key.substr(section == "framework/" ? section.size() : 0), value);
+    }
   }
   graph.erase_dead_layers();
   return graph;

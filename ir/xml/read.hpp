@@ -8,6 +8,7 @@ namespace onnx2ir::xml {
 
 /// Whether the file begins as an IR's .xml does, whatever it is called. Throws if it cannot be read.
 bool is_ir_file(const std::string& path);
+bool is_ir(Bytes contents);
 
 /// Reads IR v4 to v7, v10 or v11, with the .bin beside it, as the ordinary layers. Weights stay in the mapped file.
 /// Errors name the layer; the caller adds the file.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "ir/text.hpp"
-#include "ir/xml/v11/forms.hpp"
+#include "ir/xml/opset/forms.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::xml {
 namespace {
@@ -27,7 +27,7 @@ Values read_layer(Builder& b, const NetLayer& layer, const Values& inputs) {
   if (layer.type == "TensorIterator") return read_tensor_iterator(b, layer, inputs);
   if (layer.type == "Loop") return read_loop(b, layer, inputs);
   if (layer.type == "If") return read_if(b, layer, inputs);
-  return read_v11_operation(b, layer, inputs);
+  return read_opset_operation(b, layer, inputs);
 }
 
 /// A port without <dim>s may be a scalar or of unknown rank, so it says nothing.

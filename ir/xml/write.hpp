@@ -6,10 +6,13 @@
 
 namespace onnx2ir::xml {
 
-/// Writes a graph that `lower_to_v11` has prepared.
-void write_v11(const Graph& graph, XmlWriter& xml, BinLayout& bin);
+/// Writes a graph that `legalize` has prepared.
+void write_opset(const Graph& graph, XmlWriter& xml, BinLayout& bin);
 
-/// Writes a graph that `lower_to_classic` has prepared, as IR v7.
+/// Writes a graph that `classic::encode` has prepared, as IR v7.
 void write_classic(const Graph& graph, XmlWriter& xml, BinLayout& bin);
+
+/// Writes the <rt_info> of a <net>: the graph's runtime options, metadata and record of conversion.
+void write_model_info(const Graph& graph, XmlWriter& xml);
 
 }  // namespace onnx2ir::xml

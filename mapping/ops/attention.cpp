@@ -7,8 +7,8 @@
 #include "frontends/onnx/data_types.hpp"
 #include "ir/layers/normalization.hpp"
 #include "ir/layers/slicing.hpp"
+#include "mapping/ops/attention_heads.hpp"
 #include "mapping/ops/families.hpp"
-#include "mapping/ops/heads.hpp"
 
 namespace onnx2ir::mapping {
 namespace {

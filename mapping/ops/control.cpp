@@ -55,8 +55,7 @@ Values if_then_else(Builder& b, const OnnxNode& node) {
   return node.import(b, taken, {}, node.captures(taken));
 }
 
-/// ONNX takes no step if the count is negative. Exporters spell "no limit" as a huge one, which OpenVINO cannot count
-/// to.
+/// ONNX takes no step if the count is negative. Exporters spell "no limit" as a huge one.
 Value step_limit(Builder& b, Value count) {
   const Tensor* known = count ? count.constant() : nullptr;
   if (!count ||

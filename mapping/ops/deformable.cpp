@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "ir/layers/special.hpp"
+#include "ir/layers/deformable.hpp"
 #include "mapping/ops/families.hpp"
 #include "mapping/ops/window.hpp"
 

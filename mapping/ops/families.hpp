@@ -6,7 +6,7 @@
 
 namespace onnx2ir::mapping {
 
-// Each file in this folder holds one family of operators, and ends with its rows of the table.
+// Each file in this folding holds one family of operators, and ends with its rows of the table.
 std::span<const Row> activation_rows();
 std::span<const Row> arithmetic_rows();
 std::span<const Row> attention_rows();

@@ -6,10 +6,10 @@
 #include <array>
 #include <utility>
 
+#include "ir/index_arithmetic.hpp"
 #include "ir/layers/normalization.hpp"
 #include "ir/layers/slicing.hpp"
 #include "mapping/ops/families.hpp"
-#include "mapping/ops/positions.hpp"
 
 namespace onnx2ir::mapping {
 namespace {

@@ -1,9 +1,9 @@
 #include <array>
 #include <cmath>
 
+#include "ir/index_arithmetic.hpp"
 #include "ir/layers/indexing.hpp"
 #include "mapping/ops/families.hpp"
-#include "mapping/ops/positions.hpp"
 
 namespace onnx2ir::mapping {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "ir/layers/attention.hpp"
 #include "ir/layers/normalization.hpp"
+#include "mapping/ops/attention_heads.hpp"
 #include "mapping/ops/families.hpp"
-#include "mapping/ops/heads.hpp"
 #include "mapping/ops/quantization.hpp"
 
 namespace onnx2ir::mapping {

@@ -108,23 +108,11 @@ Values lp_normalization(Builder& b, const OnnxNode& node) {
   return {b.cast(b.div(x, b.max(norm, std::numeric_limits<float>::min())), node.input(0).element())};
 }
 
-Value norm_by_pooling(Builder& b, const Norm& layer, Value x) {
-  Window window = Window::plain({layer.size, 1});
-  window.pads_begin[0] = (layer.size - 1) / 2;
-  window.pads_end[0] = layer.size / 2;
-  const Value shape = b.concat({b.dim(x, 0), b.list({1}), b.dim(x, 1), b.dim_product(x, index_range(2, x.rank()))});
-  const Pooling average{.method = Pooling::Method::average, .window = window, .exclude_pad = false};
-  const Value means = b.reshape(b.emit(average, {b.reshape(b.mul(x, x), shape)}), b.shape_of(x));
-  return b.div(x, b.pow(b.add(b.mul(means, layer.alpha), layer.bias), layer.beta));
-}
-
 Values lrn(Builder& b, const OnnxNode& node) {
   const Value x = node.input(0);
   const Norm layer{node.required<std::int64_t>("size"), node.number("alpha", 1e-4F), node.number("beta", 0.75F),
                    node.number("bias", 1)};
-  // No Norm layer has an even window. OpenVINO's also goes wrong on a dynamic number of channels.
-  const bool suits_norm = layer.size % 2 != 0 && x.dim(1).is_static() && layer.bias >= 0;
-  if (layer.size > 0 && !suits_norm) return {norm_by_pooling(b, layer, x)};
+  if (layer.size > 0 && layer.size % 2 == 0) return {norm_by_pooling(b, layer, x)};
   if (x.rank() == 4) return {b.emit(layer, {x})};
   // Runtimes expect images.
   const Value shape = b.concat({b.dims(x, {0, 1}), b.dim_product(x, index_range(2, x.rank())), b.list({1})});

@@ -1,9 +1,9 @@
 #include <array>
 
+#include "ir/index_arithmetic.hpp"
 #include "ir/layers/indexing.hpp"
 #include "ir/layers/slicing.hpp"
 #include "mapping/ops/families.hpp"
-#include "mapping/ops/positions.hpp"
 #include "mapping/ops/window.hpp"
 
 namespace onnx2ir::mapping {

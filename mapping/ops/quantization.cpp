@@ -45,11 +45,7 @@ struct Blocks {
 /// The grid with the entry `owners[i]` at place i of `axis`.
 Grid spread(Builder& b, const Grid& grid, Value owners, std::int64_t axis) {
   const auto pick = [&](Value parameter) {
-    if (!parameter || is_single(parameter)) return parameter;
-    // OpenVINO gathers whole bytes.
-    return b.gather(
-        bit_width(parameter.element()) < 8 && is_integer(parameter.element()) ? b.cast(parameter, i8) : parameter,
-        owners, axis);
+    return !parameter || is_single(parameter) ? parameter : b.gather(parameter, owners, axis);
   };
   return {pick(grid.scale), pick(grid.zero_point)};
 }

@@ -4,7 +4,7 @@
 #include <bit>
 #include <numbers>
 
-#include "ir/layers/special.hpp"
+#include "ir/layers/random.hpp"
 #include "mapping/ops/families.hpp"
 
 namespace onnx2ir::mapping {
@@ -23,7 +23,7 @@ std::uint32_t name_hash(const OnnxNode& node) {
 
 Value unit_noise(Builder& b, const OnnxNode& node, Value shape) {
   const auto* seed = node.find<float>("seed");
-  // Left without a seed, two of OpenVINO's operations may draw the same numbers, so each gets one from its name.
+  // ONNX leaves a missing seed to the implementation. One from the name keeps nodes apart, and runs repeatable.
   const auto bits = seed != nullptr ? std::bit_cast<std::uint32_t>(*seed) : name_hash(node);
   return b.emit(RandomUniform{std::int64_t{bits} + 1}, {shape});
 }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/index_arithmetic.hpp"
 #include "mapping/ops/families.hpp"
-#include "mapping/ops/positions.hpp"
 
 namespace onnx2ir::mapping {
 namespace {

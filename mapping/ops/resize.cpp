@@ -5,9 +5,9 @@
 #include <cmath>
 #include <optional>
 
+#include "ir/index_arithmetic.hpp"
 #include "mapping/ops/families.hpp"
 #include "mapping/ops/interpolation.hpp"
-#include "mapping/ops/positions.hpp"
 
 namespace onnx2ir::mapping {
 namespace {
@@ -220,9 +220,7 @@ Value resized(Builder& b, const Method& method, Value given, std::vector<Target>
   std::ranges::sort(targets, {}, &Target::axis);
   const ElementType element = given.element();
   const Value x = method.mode == Mode::nearest || is_float(element) ? given : b.cast(given, f32);
-  // OpenVINO's Interpolate passes every element through f32.
-  const bool is_plain = (is_float(x.element()) || converts_exactly(element, f32)) && element != boolean &&
-                        std::ranges::all_of(targets, [&](const Target& one) { return suits_resample(method, x, one); });
+  const bool is_plain = std::ranges::all_of(targets, [&](const Target& one) { return suits_resample(method, x, one); });
   Value y = is_plain ? resample(b, method, x, targets) : gathered(b, method, x, targets);
   if (y.element() == element) return y;
   // As in ONNX Runtime, integers are truncated unless they were antialiased.

@@ -4,9 +4,9 @@
 
 #include <array>
 
+#include "ir/index_arithmetic.hpp"
 #include "mapping/ops/families.hpp"
 #include "mapping/ops/interpolation.hpp"
-#include "mapping/ops/positions.hpp"
 
 namespace onnx2ir::mapping {
 namespace {

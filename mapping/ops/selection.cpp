@@ -6,9 +6,9 @@
 #include <limits>
 #include <utility>
 
+#include "ir/index_arithmetic.hpp"
 #include "ir/layers/indexing.hpp"
 #include "mapping/ops/families.hpp"
-#include "mapping/ops/positions.hpp"
 
 namespace onnx2ir::mapping {
 namespace {

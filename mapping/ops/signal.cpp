@@ -4,7 +4,7 @@
 #include <array>
 #include <numbers>
 
-#include "ir/layers/special.hpp"
+#include "ir/layers/fourier.hpp"
 #include "mapping/ops/families.hpp"
 
 namespace onnx2ir::mapping {

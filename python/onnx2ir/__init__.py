@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypedDict
 
 from . import _native
 from ._native import Error
-from ._results import Conversion, Coverage, Operator, Problem, Simplification, Verification
+from ._results import Conversion, Coverage, Inspection, Operator, Problem, Simplification, Verification
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -26,6 +26,7 @@ __all__ = [
     "Conversion",
     "Coverage",
     "Error",
+    "Inspection",
     "Model",
     "Operator",
     "Options",
@@ -34,6 +35,7 @@ __all__ = [
     "Verification",
     "convert",
     "coverage",
+    "inspect",
     "simplify",
     "verify",
 ]
@@ -69,6 +71,11 @@ class Options(TypedDict, total=False):
     keep_unknown: bool
     op_libraries: Sequence[_Path]
     disabled_passes: Sequence[str]
+    model_name: str
+    scale: float
+    static_shape: bool
+    frozen_inputs: str
+    disabled_workarounds: Sequence[str]
 
 
 def convert(model: Model, destination: _Path = "", **options: Unpack[Options]) -> Conversion:
@@ -96,6 +103,7 @@ def verify(
     xml: _Path,
     *,
     inputs: Mapping[str, ArrayLike] | None = None,
+    shape: str | Mapping[str, _Shape] = "",
     data: _Path | None = None,
     seed: int = 0,
     tolerance: float | None = None,
@@ -104,11 +112,12 @@ def verify(
 ) -> Verification:
     """Run the model and the IR on the same inputs, and compare.
 
-    Inputs that are not given are made up; `data` is a folder of ONNX test data instead. `options` are those that the
-    model was converted with. With `independent`, ONNX Runtime runs the model as it is and OpenVINO the IR.
+    Inputs that are not given are made up, in the sizes of `shape`; `data` is a folder of ONNX test data instead.
+    `options` are those that the model was converted with, by default as the IR records them. With `independent`,
+    ONNX Runtime runs the model as it is and OpenVINO the IR.
     """
-    if independent and (options or data is not None):
-        raise ValueError("an independent check takes neither options nor data")
+    if independent and (options or shape or data is not None):
+        raise ValueError("an independent check takes neither options nor data nor a shape")
     with _as_file(model) as path:
         if independent:
             from ._arrays import verify_independently
@@ -122,7 +131,9 @@ def verify(
         conversion = _native_options(options) if options else None
         folder = os.fsencode(data or "")
         return Verification(
-            **_native.verify(os.fsencode(path), os.fsencode(xml), arrays, folder, seed, tolerance, conversion)
+            **_native.verify(
+                os.fsencode(path), os.fsencode(xml), arrays, _spelled(shape), folder, seed, tolerance, conversion
+            )
         )
 
 
@@ -130,9 +141,15 @@ def simplify(
     model: Model, destination: _Path, *, input: str | Mapping[str, _Shape] = "", verify: bool = False
 ) -> Simplification:
     """Write a smaller ONNX model that computes the same. With `verify`, a difference raises `Error`."""
-    shapes = _native_options({"input": input})
     with _as_file(model) as path:
-        return Simplification(**_native.simplify(os.fsencode(path), os.fsencode(destination), shapes, verify))
+        return Simplification(**_native.simplify(os.fsencode(path), os.fsencode(destination), _spelled(input), verify))
+
+
+def inspect(model: Model) -> Inspection:
+    """Describe an ONNX model or an IR as its file has it, whether or not it can be converted."""
+    found = json.loads(_native.inspect(*_source(model)))
+    ports = {side: {port["name"]: port["type"] for port in found[side]} for side in ("inputs", "outputs")}
+    return Inspection(**found | ports)
 
 
 def _source(model: Model) -> tuple[bytes, bool]:
@@ -161,24 +178,26 @@ def _as_file(model: Model) -> Iterator[str]:
 def _spelled(value: object) -> str:
     """A shape, a list of numbers, or a mapping from names to either, as the command line has it."""
     if isinstance(value, Mapping):
-        return ",".join(f"{name}{_spelled(item)}" for name, item in value.items())
+        return ",".join(_native.escaped_name(name) + _spelled(item) for name, item in value.items())
     if isinstance(value, Iterable) and not isinstance(value, str):
         return f"[{','.join(map(_spelled, value))}]"
     return "?" if value is None else str(value)
 
 
-def _native_options(options: Mapping[str, Any]) -> _native.Options:
-    result = _native.Options()
-    for name, value in options.items():
-        if name not in Options.__annotations__:
-            raise TypeError(f"there is no option {name!r}")
-        if value is None:
-            continue
-        if name in ("input", "input_shape", "mean_values", "scale_values"):
-            value = _spelled(value)
-        elif name == "output" and not isinstance(value, str):
-            value = ",".join(value)
-        elif name == "op_libraries":
-            value = [os.fsencode(path) for path in value]
-        setattr(result, name, value)
-    return result
+def _texts(name: str, value: Any) -> list[str]:
+    """An option's value as the command line has it, once for each time that the flag would be given."""
+    if _native.options[name]:
+        return ["true"] if value else []
+    if name == "op_libraries":
+        return [os.fsdecode(path) for path in value]
+    if name in ("output", "disabled_passes", "disabled_workarounds") and not isinstance(value, str):
+        value = ",".join(map(_native.escaped_name, value))
+    text = _spelled(value)
+    return [] if not text or (name, text) == ("batch", "0") else [text]
+
+
+def _native_options(options: Mapping[str, Any]) -> list[tuple[str, bytes]]:
+    if unknown := options.keys() - _native.options.keys():
+        raise TypeError(f"there is no option {min(unknown)!r}")
+    given = {name: value for name, value in options.items() if value is not None}
+    return [(name, os.fsencode(text)) for name, value in given.items() for text in _texts(name, value)]

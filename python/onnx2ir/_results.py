@@ -70,3 +70,19 @@ class Simplification:
     operators_before: dict[str, int]
     operators_after: dict[str, int]
     warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Inspection:
+    format: str
+    """Either "ONNX" or "IR"."""
+    version: int
+    producer: str | None
+    opsets: list[str]
+    inputs: dict[str, str]
+    """Each name with its type, such as "f32[batch,3,224,224]"."""
+    outputs: dict[str, str]
+    operators: dict[str, int]
+    """An ONNX model's nodes, or an IR's layers."""
+    weight_bytes: int
+    metadata: dict[str, str]

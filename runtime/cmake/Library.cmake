@@ -1,6 +1,6 @@
 # libonnx2ir_runtime.a, which users link and crop: the readers, the executor and the kernels in one archive.
 include(${CMAKE_CURRENT_LIST_DIR}/Parts.cmake)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.def ${PROJECT_SOURCE_DIR}/ir/xml/v11/families.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.def ${PROJECT_SOURCE_DIR}/ir/xml/opset/families.hpp)
 
 add_library(onnx2ir_stubs OBJECT)
 target_include_directories(onnx2ir_stubs PRIVATE ${PROJECT_SOURCE_DIR})
@@ -11,10 +11,11 @@ endforeach()
 
 # The IR and its readers once more, compiled for size, since they run only briefly and every cropped library has them.
 # Each source is included from a file named after its whole path, so that no two objects in the archive share a name.
+get_target_property(support_sources onnx2ir_support SOURCES)
 get_target_property(ir_sources onnx2ir_ir SOURCES)
 get_target_property(xml_sources onnx2ir_xml SOURCES)
-set(loader_sources ${ir_sources} ${xml_sources})
-list(FILTER loader_sources EXCLUDE REGEX "/(writer|bin_layout|output_file|weight_stream)\\.cpp$")
+set(loader_sources ${support_sources} ${ir_sources} ${xml_sources})
+list(FILTER loader_sources EXCLUDE REGEX "/(writer|bin_layout|output_file|weight_stream|terminal|suggestions|index_arithmetic)\\.cpp$")
 add_library(onnx2ir_loader OBJECT)
 foreach(source IN LISTS loader_sources)
   cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
@@ -35,7 +36,7 @@ target_include_directories(onnx2ir_loader PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(onnx2ir_loader PRIVATE fmt::fmt pugixml::pugixml)
 target_compile_definitions(onnx2ir_loader PRIVATE ONNX2IR_WITHOUT_WRITERS)
 target_compile_options(onnx2ir_loader PRIVATE "$<$<CONFIG:Release>:-Os;-ffunction-sections;-fdata-sections>")
-onnx2ir_precompile(onnx2ir_loader)
+onnx2ir_precompile(onnx2ir_loader ${PROJECT_SOURCE_DIR}/ir/builder.hpp)
 
 # The order matters: first what is always there, then what can be cropped, then the stubs. A linker takes the first
 # definition that it meets after a reference, which must be the real one.

@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.22)
 include(${CMAKE_CURRENT_LIST_DIR}/Parts.cmake)
 cmake_path(SET root NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../..)
-set(helpers "^(runtime/support/|ir/layers/|ir/xml/detection_attributes)")
+set(helpers "^(runtime/helpers/|ir/layers/|ir/xml/detection_attributes)")
 
 execute_process(COMMAND ${AR} t ${LIBRARY} OUTPUT_VARIABLE members OUTPUT_STRIP_TRAILING_WHITESPACE
                 COMMAND_ERROR_IS_FATAL ANY)
@@ -41,7 +41,7 @@ function(needed_objects result)
 endfunction()
 
 # Sort the library's sources into `core` and `sources_of_PART`.
-file(GLOB_RECURSE sources RELATIVE ${root} ${root}/ir/*.cpp ${root}/runtime/*.cpp)
+file(GLOB_RECURSE sources RELATIVE ${root} ${root}/support/*.cpp ${root}/ir/*.cpp ${root}/runtime/*.cpp)
 list(FILTER sources EXCLUDE REGEX "${helpers}|_kernel\\.cpp$")
 foreach(source IN LISTS sources)
   object_name(object ${source})

@@ -2,8 +2,8 @@
 #include <numbers>
 
 #include "ir/layers/elementwise.hpp"
+#include "runtime/helpers/numbers.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/numbers.hpp"
 
 namespace onnx2ir::runtime {
 namespace {

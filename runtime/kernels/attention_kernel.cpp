@@ -3,10 +3,10 @@
 #include <numeric>
 
 #include "ir/layers/attention.hpp"
+#include "runtime/helpers/gemm.hpp"
+#include "runtime/helpers/numbers.hpp"
+#include "runtime/helpers/strides.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/gemm.hpp"
-#include "runtime/support/numbers.hpp"
-#include "runtime/support/strides.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -41,14 +41,14 @@ void attend_one_head(float scale, const Call& call, const Ints& place, T* out) {
   const Tensor* const mask = call.optional(3);
   const Matrix<T> masks = mask != nullptr ? matrix_at<T>(*mask, place) : Matrix<T>{nullptr, 0, 0};
   std::vector<T> scores(static_cast<std::size_t>(checked_multiply(queries.rows, keys.rows)));
-  multiply_add(queries, keys.transposed(), scores.data(), keys.rows);
+  multiply_add(call.session(), queries, keys.transposed(), scores.data(), keys.rows);
   for (std::int64_t query = 0; query < queries.rows; ++query) {
     const std::span row(scores.data() + query * keys.rows, static_cast<std::size_t>(keys.rows));
     for (T& score : row) score *= scale;
     if (mask != nullptr) add_mask(row, masks, query);
     to_probabilities(row);
   }
-  multiply_add(Matrix<T>{scores.data(), queries.rows, keys.rows}, values, out, values.columns);
+  multiply_add(call.session(), Matrix<T>{scores.data(), queries.rows, keys.rows}, values, out, values.columns);
 }
 
 Tensors compute(const Attention& layer, const Call& call) {

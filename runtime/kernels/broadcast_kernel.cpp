@@ -1,11 +1,13 @@
 #include "ir/layers/reshaping.hpp"
+#include "runtime/helpers/movement.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/movement.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
 
-Tensors compute(const Broadcast& /*layer*/, const Call& call) { return {broadcast_to(call[0], call.output_shape())}; }
+Tensors compute(const Broadcast& /*layer*/, const Call& call) {
+  return {broadcast_to(call.session(), call[0], call.output_shape())};
+}
 
 }  // namespace
 

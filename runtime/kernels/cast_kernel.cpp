@@ -1,11 +1,11 @@
 #include "ir/layers/elementwise.hpp"
+#include "runtime/helpers/convert.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/convert.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
 
-Tensors compute(const Cast& layer, const Call& call) { return {convert(call[0], layer.to)}; }
+Tensors compute(const Cast& layer, const Call& call) { return {convert(call.session(), call[0], layer.to)}; }
 
 }  // namespace
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "ir/layers/elementwise.hpp"
+#include "runtime/helpers/numbers.hpp"
+#include "runtime/helpers/vector.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/numbers.hpp"
-#include "runtime/support/vector.hpp"
 
 namespace onnx2ir::runtime {
 namespace {

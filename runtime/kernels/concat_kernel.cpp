@@ -1,11 +1,13 @@
 #include "ir/layers/slicing.hpp"
+#include "runtime/helpers/movement.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/movement.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
 
-Tensors compute(const Concat& layer, const Call& call) { return {concatenated(call.inputs(), layer.axis)}; }
+Tensors compute(const Concat& layer, const Call& call) {
+  return {concatenated(call.session(), call.inputs(), layer.axis)};
+}
 
 }  // namespace
 

@@ -1,10 +1,9 @@
 #include "ir/layers/convolution.hpp"
+#include "runtime/helpers/gemm.hpp"
+#include "runtime/helpers/numbers.hpp"
+#include "runtime/helpers/sliding.hpp"
+#include "runtime/helpers/vector.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/gemm.hpp"
-#include "runtime/support/memory.hpp"
-#include "runtime/support/numbers.hpp"
-#include "runtime/support/sliding.hpp"
-#include "runtime/support/vector.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -26,7 +25,8 @@ template <class T>
 class Convolver {
  public:
   Convolver(const Convolution& layer, const Call& call, Tensor& y)
-      : sliding_(layer.window, call[0].shape(), y.shape()),
+      : session_(call.session()),
+        sliding_(layer.window, call[0].shape(), y.shape()),
         in_(call[0].values<T>().data()),
         weights_(call[1].values<T>().data()),
         out_(y.writable<T>().data()),
@@ -41,7 +41,7 @@ class Convolver {
   void run() const {
     if (sliding_.is_pointwise()) {
       for (std::int64_t part = 0; part < parts_; ++part) {
-        multiply_add(weights(part), {image(part), channels_, pixels_}, output(part), positions_);
+        multiply_add(session_, weights(part), {image(part), channels_, pixels_}, output(part), positions_);
       }
     } else if (channels_ == 1 && filters_ == 1) {
       run_depthwise();
@@ -76,7 +76,7 @@ class Convolver {
   void run_unfolded() const {
     const std::int64_t depth = channels_ * taps_;
     const std::int64_t block = sliding_.block_size(depth);
-    Tensor scratch = allocate(element_type_of<T>(), {depth, block});
+    Tensor scratch = session_.allocate(element_type_of<T>(), {depth, block});
     T* const columns = scratch.writable<T>().data();
     for (std::int64_t first = 0; first < positions_; first += block) {
       const std::int64_t count = std::min(block, positions_ - first);
@@ -84,7 +84,7 @@ class Convolver {
       std::fill_n(columns, depth * count, T{});
       for (std::int64_t part = 0; part < parts_; ++part) {
         unfold(image(part), runs, count, columns);
-        multiply_add(weights(part), {columns, depth, count}, output(part) + first, positions_);
+        multiply_add(session_, weights(part), {columns, depth, count}, output(part) + first, positions_);
       }
     }
   }
@@ -101,6 +101,7 @@ class Convolver {
     });
   }
 
+  Session& session_;
   Sliding sliding_;
   const T* in_;
   const T* weights_;

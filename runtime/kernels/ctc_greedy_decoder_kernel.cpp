@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "ir/layers/ctc.hpp"
+#include "runtime/helpers/numbers.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/numbers.hpp"
 
 namespace onnx2ir::runtime {
 namespace {

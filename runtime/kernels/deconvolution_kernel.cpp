@@ -1,9 +1,8 @@
 #include "ir/layers/convolution.hpp"
+#include "runtime/helpers/gemm.hpp"
+#include "runtime/helpers/numbers.hpp"
+#include "runtime/helpers/sliding.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/gemm.hpp"
-#include "runtime/support/memory.hpp"
-#include "runtime/support/numbers.hpp"
-#include "runtime/support/sliding.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -20,7 +19,7 @@ void deconvolve(const Deconvolution& layer, const Call& call, Tensor& y) {
   const std::int64_t step = sliding.step();
   const std::int64_t depth = filters * taps;
   const std::int64_t block = sliding.block_size(depth);
-  Tensor scratch = allocate(y.element(), {depth, block});
+  Tensor scratch = call.session().allocate(y.element(), {depth, block});
   T* const columns = scratch.writable<T>().data();
 
   for (std::int64_t first = 0; first < positions; first += block) {
@@ -30,7 +29,7 @@ void deconvolve(const Deconvolution& layer, const Call& call, Tensor& y) {
       const Matrix<T> weights{call[1].values<T>().data() + part % layer.groups * channels * depth, channels, depth};
       const Matrix<T> x{call[0].values<T>().data() + part * channels * positions + first, channels, count, positions};
       std::fill_n(columns, depth * count, T{});
-      multiply_add(weights.transposed(), x, columns, count);
+      multiply_add(call.session(), weights.transposed(), x, columns, count);
       for (std::int64_t filter = 0; filter < filters; ++filter) {
         T* const image = y.writable<T>().data() + (part * filters + filter) * pixels;
         for (const Sliding::Run run : runs) {

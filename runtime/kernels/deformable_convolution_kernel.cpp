@@ -1,11 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ir/layers/special.hpp"
+#include "ir/layers/deformable.hpp"
+#include "runtime/helpers/gemm.hpp"
+#include "runtime/helpers/numbers.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/gemm.hpp"
-#include "runtime/support/memory.hpp"
-#include "runtime/support/numbers.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -58,7 +57,7 @@ void convolve(const DeformableConvolution& layer, const Call& call, Tensor& y) {
   const std::int64_t filters = y.shape()[1] / groups;
   const std::int64_t taps = element_count(layer.convolution.window.kernel);
   const std::int64_t positions = y.shape()[2] * y.shape()[3];
-  Tensor samples = allocate(y.element(), {channels, taps, positions});
+  Tensor samples = call.session().allocate(y.element(), {channels, taps, positions});
   std::ranges::fill(y.writable<T>(), T{});
   for (std::int64_t image = 0; image < y.shape()[0]; ++image) {
     for (std::int64_t group = 0; group < groups; ++group) {
@@ -66,7 +65,8 @@ void convolve(const DeformableConvolution& layer, const Call& call, Tensor& y) {
         sample(layer, call, image, group * channels + channel,
                samples.writable<T>().data() + channel * taps * positions);
       }
-      multiply_add<T>({call[2].values<T>().data() + group * filters * channels * taps, filters, channels * taps},
+      multiply_add<T>(call.session(),
+                      {call[2].values<T>().data() + group * filters * channels * taps, filters, channels * taps},
                       {samples.values<T>().data(), channels * taps, positions},
                       y.writable<T>().data() + (image * groups + group) * filters * positions, positions);
     }

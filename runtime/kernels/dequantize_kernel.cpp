@@ -1,7 +1,7 @@
 #include "ir/layers/quantization.hpp"
+#include "runtime/helpers/numbers.hpp"
+#include "runtime/helpers/spread.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/numbers.hpp"
-#include "runtime/support/spread.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -9,9 +9,9 @@ namespace {
 Tensors compute(const Dequantize& /*layer*/, const Call& call) {
   Tensor y = call.allocate_output();
   with_float(y.element(), [&]<class T>(T) {
-    const Spread<T> levels(&call[0], y.shape());
-    const Spread<T> scale(&call[1], y.shape());
-    const Spread<T> zero_point(call.optional(2), y.shape());
+    const Spread<T> levels(call.session(), &call[0], y.shape());
+    const Spread<T> scale(call.session(), &call[1], y.shape());
+    const Spread<T> zero_point(call.session(), call.optional(2), y.shape());
     const std::span out = y.writable<T>();
     for (std::size_t at = 0; at < out.size(); ++at) out[at] = (levels[at] - zero_point[at]) * scale[at];
   });

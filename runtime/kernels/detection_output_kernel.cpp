@@ -3,9 +3,8 @@
 #include <utility>
 
 #include "ir/layers/detection.hpp"
+#include "runtime/helpers/boxes.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/boxes.hpp"
-#include "runtime/support/memory.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -124,7 +123,7 @@ class Detector {
 
 Tensors compute(const DetectionOutput& layer, const Call& call) {
   require(call[0].element() == ElementType::f32, "is not defined on {}", call[0].element());
-  Tensor y = allocate_zeros(ElementType::f32, call.output_shape());
+  Tensor y = call.session().allocate_zeros(ElementType::f32, call.output_shape());
   std::span rest = y.writable<float>();
   for (std::size_t image = 0; std::cmp_less(image, call[0].shape()[0]); ++image) {
     rest = Detector(layer, call, image).write(image, rest);

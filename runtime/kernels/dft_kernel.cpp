@@ -2,10 +2,10 @@
 #include <unsupported/Eigen/FFT>
 #include <vector>
 
-#include "ir/layers/special.hpp"
+#include "ir/layers/fourier.hpp"
+#include "runtime/helpers/numbers.hpp"
+#include "runtime/helpers/strides.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/numbers.hpp"
-#include "runtime/support/strides.hpp"
 
 namespace onnx2ir::runtime {
 namespace {

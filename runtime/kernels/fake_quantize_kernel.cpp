@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "ir/layers/fake_quantize.hpp"
+#include "runtime/helpers/numbers.hpp"
+#include "runtime/helpers/spread.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/numbers.hpp"
-#include "runtime/support/spread.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -17,10 +17,10 @@ double nearest_step(double x, double low, double high, double steps) {
 Tensors compute(const FakeQuantize& layer, const Call& call) {
   Tensor y = call.allocate_output();
   const auto steps = static_cast<double>(layer.levels - 1);
-  const Spread<double> input_low(&call[1], y.shape());
-  const Spread<double> input_high(&call[2], y.shape());
-  const Spread<double> output_low(&call[3], y.shape());
-  const Spread<double> output_high(&call[4], y.shape());
+  const Spread<double> input_low(call.session(), &call[1], y.shape());
+  const Spread<double> input_high(call.session(), &call[2], y.shape());
+  const Spread<double> output_low(call.session(), &call[3], y.shape());
+  const Spread<double> output_high(call.session(), &call[4], y.shape());
   with_float(y.element(), [&]<class T>(T) {
     const std::span x = call[0].values<T>();
     const std::span out = y.writable<T>();

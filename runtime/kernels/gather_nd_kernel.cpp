@@ -1,7 +1,7 @@
+#include "runtime/helpers/indexing.hpp"
+#include "runtime/helpers/movement.hpp"
+#include "runtime/helpers/strides.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/indexing.hpp"
-#include "runtime/support/movement.hpp"
-#include "runtime/support/strides.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -10,7 +10,8 @@ Tensors compute(const GatherND& layer, const Call& call) {
   const Ints& shape = call[0].shape();
   const std::size_t indexed = layer.batch_axes + call[1].shape().back();
   const Tensor slices = call[0].reshaped({size_between(shape, 0, indexed), size_between(shape, indexed, shape.size())});
-  return {taken(slices, 0, slice_places(shape, call[1], layer.batch_axes)).reshaped(call.output_shape())};
+  return {
+      taken(call.session(), slices, 0, slice_places(shape, call[1], layer.batch_axes)).reshaped(call.output_shape())};
 }
 
 }  // namespace

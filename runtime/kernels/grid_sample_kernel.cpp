@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "ir/layers/sampling.hpp"
+#include "runtime/helpers/interpolation.hpp"
+#include "runtime/helpers/numbers.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/interpolation.hpp"
-#include "runtime/support/numbers.hpp"
 
 namespace onnx2ir::runtime {
 namespace {

@@ -7,7 +7,7 @@ namespace {
 
 Tensors compute(const If& layer, const Call& call) {
   const Executor branch(call[0].int_at(0) != 0 ? *layer.then_body : *layer.else_body);
-  return branch.run({call.inputs().begin() + 1, call.inputs().end()});
+  return branch.run(call.session(), {call.inputs().begin() + 1, call.inputs().end()});
 }
 
 }  // namespace

@@ -1,9 +1,8 @@
 #include "ir/layers/control.hpp"
 #include "runtime/executor.hpp"
+#include "runtime/helpers/memory.hpp"
+#include "runtime/helpers/movement.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/loop_limit.hpp"
-#include "runtime/support/memory.hpp"
-#include "runtime/support/movement.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -23,9 +22,9 @@ Tensors compute(const Loop& layer, const Call& call) {
   Tensors operands(call.inputs().begin() + 1, call.inputs().end());
   std::vector<Tensors> scans(call.outputs().size() - states);
   for (std::int64_t step = 0; goes_on && (limit == -1 || step < limit); ++step) {
-    require(LoopLimit::allows(step), "has not ended after {} steps", step);
+    require(step < call.session().most_loop_steps, "has not ended after {} steps", step);
     operands[0] = Tensor::of<std::int64_t>({}, {step});
-    const Tensors results = body.run(operands);
+    const Tensors results = body.run(call.session(), operands);
     goes_on = results[0].int_at(0) != 0;
     for (std::size_t at = 1; at <= states; ++at) operands[at] = results[at];
     for (std::size_t at = 0; at < scans.size(); ++at) scans[at].push_back(with_leading_axis(results[1 + states + at]));
@@ -33,7 +32,8 @@ Tensors compute(const Loop& layer, const Call& call) {
 
   Tensors outputs(operands.begin() + 1, operands.begin() + 1 + static_cast<std::ptrdiff_t>(states));
   for (const Tensors& scan : scans) {
-    outputs.push_back(scan.empty() ? empty_tensor(call.outputs()[outputs.size()]) : concatenated(scan, 0));
+    outputs.push_back(scan.empty() ? empty_tensor(call.outputs()[outputs.size()])
+                                   : concatenated(call.session(), scan, 0));
   }
   return outputs;
 }

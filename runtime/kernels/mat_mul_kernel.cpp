@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "ir/layers/matrix.hpp"
+#include "runtime/helpers/gemm.hpp"
+#include "runtime/helpers/numbers.hpp"
+#include "runtime/helpers/strides.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/gemm.hpp"
-#include "runtime/support/numbers.hpp"
-#include "runtime/support/strides.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -44,14 +44,14 @@ void multiply(const MatMul& layer, const Call& call, Tensor& y) {
   if (element_count(b.batch) == 1 && !layer.transpose_a) {
     // All of a is one tall matrix, so that b is copied once.
     const Matrix<T> tall{a.first.data, std::ssize(out) / columns, a.first.columns};
-    multiply_add(tall, b.first, out.data(), columns);
+    multiply_add(call.session(), tall, b.first, out.data(), columns);
     return;
   }
   const std::size_t rank = std::max(a.batch.size(), b.batch.size());
   const Ints batch(y.shape().begin(), y.shape().begin() + static_cast<std::ptrdiff_t>(rank));
   for (Rows row(batch, {broadcast_strides(a.batch, rank), broadcast_strides(b.batch, rank)}); row; ++row) {
     for (std::int64_t at = 0; at < row.length(); ++at) {
-      multiply_add(a[row.offset(0) + at * row.step(0)], b[row.offset(1) + at * row.step(1)],
+      multiply_add(call.session(), a[row.offset(0) + at * row.step(0)], b[row.offset(1) + at * row.step(1)],
                    out.data() + (row.start() + at) * a.first.rows * columns, columns);
     }
   }

@@ -1,9 +1,8 @@
 #include "ir/layers/normalization.hpp"
+#include "runtime/helpers/movement.hpp"
+#include "runtime/helpers/numbers.hpp"
+#include "runtime/helpers/strides.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/memory.hpp"
-#include "runtime/support/movement.hpp"
-#include "runtime/support/numbers.hpp"
-#include "runtime/support/strides.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -23,15 +22,15 @@ void normalize(std::span<const T> line, double epsilon, T* out) {
 Tensors compute(const Mvn& layer, const Call& call) {
   const std::size_t rank = call[0].rank();
   const Ints order = order_with_last(layer.axes, rank);
-  const Tensor lines = permuted(call[0], order);
+  const Tensor lines = permuted(call.session(), call[0], order);
   const auto size = static_cast<std::size_t>(size_between(lines.shape(), rank - layer.axes.size(), rank));
-  Tensor y = allocate(lines.element(), lines.shape());
+  Tensor y = call.session().allocate(lines.element(), lines.shape());
   with_float(y.element(), [&]<class T>(T) {
     for (std::size_t first = 0; first < y.size(); first += size) {
       normalize(lines.values<T>().subspan(first, size), layer.epsilon, y.writable<T>().data() + first);
     }
   });
-  return {permuted(y, inverse_order(order))};
+  return {permuted(call.session(), y, inverse_order(order))};
 }
 
 }  // namespace

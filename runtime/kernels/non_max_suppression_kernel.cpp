@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "ir/layers/selection.hpp"
+#include "runtime/helpers/convert.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/convert.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -45,8 +45,8 @@ Ints best_first(std::span<const float> scores, float threshold) {
 }
 
 Tensors compute(const NonMaxSuppression& layer, const Call& call) {
-  const Tensor boxes = convert(call[0], ElementType::f32);
-  const Tensor scores = convert(call[1], ElementType::f32);
+  const Tensor boxes = convert(call.session(), call[0], ElementType::f32);
+  const Tensor scores = convert(call.session(), call[1], ElementType::f32);
   const std::int64_t classes = scores.shape()[1];
   const std::int64_t count = scores.shape()[2];
   const std::int64_t most = call[2].int_at(0);

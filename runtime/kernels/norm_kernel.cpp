@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "ir/layers/normalization.hpp"
+#include "runtime/helpers/numbers.hpp"
+#include "runtime/helpers/strides.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/numbers.hpp"
-#include "runtime/support/strides.hpp"
 
 namespace onnx2ir::runtime {
 namespace {

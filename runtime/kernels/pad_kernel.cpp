@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "ir/layers/slicing.hpp"
+#include "runtime/helpers/movement.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/movement.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -28,7 +28,7 @@ Tensors compute(const Pad& layer, const Call& call) {
     const std::int64_t first = checked_multiply(begin, -1);
     Ints sources(shape[axis]);
     for (std::int64_t at = 0; at < shape[axis]; ++at) sources[at] = source(layer.mode, checked_add(first, at), size);
-    y = taken(y, axis, sources, &call[3]);
+    y = taken(call.session(), y, axis, sources, &call[3]);
   }
   return {y};
 }

@@ -1,11 +1,11 @@
 #include "ir/layers/reshaping.hpp"
+#include "runtime/helpers/movement.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/movement.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
 
-Tensors compute(const Permute& layer, const Call& call) { return {permuted(call[0], layer.order)}; }
+Tensors compute(const Permute& layer, const Call& call) { return {permuted(call.session(), call[0], layer.order)}; }
 
 }  // namespace
 

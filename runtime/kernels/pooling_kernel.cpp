@@ -1,8 +1,7 @@
 #include "ir/layers/convolution.hpp"
+#include "runtime/helpers/numbers.hpp"
+#include "runtime/helpers/sliding.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/memory.hpp"
-#include "runtime/support/numbers.hpp"
-#include "runtime/support/sliding.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -39,7 +38,7 @@ std::vector<double> divisors(const Pooling& layer, const Window& window, const I
 template <class T>
 Tensor average(const Pooling& layer, const Sliding& sliding, const Call& call) {
   Tensor y = call.allocate_output();
-  Tensor totals = allocate_zeros(ElementType::f64, y.shape());
+  Tensor totals = call.session().allocate_zeros(ElementType::f64, y.shape());
   const T* const in = call[0].values<T>().data();
   double* const sums = totals.writable<double>().data();
   for_each_pair(sliding, y.shape()[0] * y.shape()[1],
@@ -54,7 +53,7 @@ Tensor average(const Pooling& layer, const Sliding& sliding, const Call& call) {
 
 template <class T>
 Tensors largest(const Pooling& layer, const Sliding& sliding, const Call& call) {
-  Tensor y = allocate(call[0].element(), call.output_shape());
+  Tensor y = call.session().allocate(call[0].element(), call.output_shape());
   const std::int64_t planes = y.shape()[0] * y.shape()[1];
   const T* const in = call[0].values<T>().data();
   T* const out = y.writable<T>().data();

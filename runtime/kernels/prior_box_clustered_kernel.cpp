@@ -1,7 +1,6 @@
-
 #include "ir/layers/detection.hpp"
+#include "runtime/helpers/boxes.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/boxes.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -24,7 +23,7 @@ Tensors compute(const PriorBoxClustered& layer, const Call& call) {
       }
     }
   }
-  return {priors_tensor(boxes, layer.variances, layer.clip)};
+  return {priors_tensor(call.session(), boxes, layer.variances, layer.clip)};
 }
 
 }  // namespace

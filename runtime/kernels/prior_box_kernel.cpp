@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "ir/layers/detection.hpp"
+#include "runtime/helpers/boxes.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/boxes.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -80,7 +80,8 @@ Tensors compute(const PriorBox& layer, const Call& call) {
       boxes.push_back(box);
     }
   }
-  return {priors_tensor(boxes, layer.variances.empty() ? std::vector{0.1F} : layer.variances, layer.clip)};
+  return {
+      priors_tensor(call.session(), boxes, layer.variances.empty() ? std::vector{0.1F} : layer.variances, layer.clip)};
 }
 
 }  // namespace

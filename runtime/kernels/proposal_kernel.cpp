@@ -4,9 +4,8 @@
 #include <utility>
 
 #include "ir/layers/regions.hpp"
+#include "runtime/helpers/boxes.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/boxes.hpp"
-#include "runtime/support/memory.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -112,8 +111,8 @@ class Proposer {
 
 Tensors compute(const Proposal& layer, const Call& call) {
   require(call[0].element() == ElementType::f32, "is not defined on {}", call[0].element());
-  Tensor regions = allocate_zeros(ElementType::f32, call.output_shape());
-  Tensor scores = allocate_zeros(ElementType::f32, {regions.shape()[0]});
+  Tensor regions = call.session().allocate_zeros(ElementType::f32, call.output_shape());
+  Tensor scores = call.session().allocate_zeros(ElementType::f32, {regions.shape()[0]});
   Proposer proposer(layer, call);
   for (std::size_t image = 0; std::cmp_less(image, call[0].shape()[0]); ++image) {
     const std::size_t first = image * layer.post_nms_count;

@@ -2,9 +2,8 @@
 #include <cmath>
 
 #include "ir/layers/regions.hpp"
+#include "runtime/helpers/boxes.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/boxes.hpp"
-#include "runtime/support/memory.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -40,7 +39,7 @@ Box part_of(const PsRoiPooling& layer, const Box& box, std::int64_t part) {
 }
 
 Tensors compute(const PsRoiPooling& layer, const Call& call) {
-  Tensor y = allocate_zeros(ElementType::f32, call.output_shape());
+  Tensor y = call.session().allocate_zeros(ElementType::f32, call.output_shape());
   auto out = y.writable<float>().begin();
   const std::int64_t cells = layer.size * layer.size;
   for (const auto& [image, box] : listed_regions(call[1], call[0])) {

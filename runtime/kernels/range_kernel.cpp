@@ -1,6 +1,6 @@
 #include "ir/layers/slicing.hpp"
+#include "runtime/helpers/numbers.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/numbers.hpp"
 
 namespace onnx2ir::runtime {
 namespace {

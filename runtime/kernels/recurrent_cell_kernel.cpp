@@ -1,11 +1,13 @@
 #include "ir/layers/recurrent.hpp"
+#include "runtime/helpers/recurrence.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/recurrence.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
 
-Tensors compute(const RecurrentCell& layer, const Call& call) { return recurrent_step(layer, call.inputs()); }
+Tensors compute(const RecurrentCell& layer, const Call& call) {
+  return recurrent_step(call.session(), layer, call.inputs());
+}
 
 }  // namespace
 

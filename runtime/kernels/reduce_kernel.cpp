@@ -1,8 +1,7 @@
 #include "ir/layers/reduce.hpp"
+#include "runtime/helpers/movement.hpp"
+#include "runtime/helpers/numbers.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/memory.hpp"
-#include "runtime/support/movement.hpp"
-#include "runtime/support/numbers.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -52,8 +51,9 @@ T reduce(Operation operation, std::span<const T> line, ElementType element) {
 
 Tensors compute(const Reduce& layer, const Call& call) {
   const std::size_t rank = call[0].rank();
-  const Tensor lines = permuted(call[0], order_with_last(normalize_axes(call[1].to_ints(), rank), rank));
-  Tensor y = allocate(lines.element(), call.output_shape());
+  const Tensor lines =
+      permuted(call.session(), call[0], order_with_last(normalize_axes(call[1].to_ints(), rank), rank));
+  Tensor y = call.session().allocate(lines.element(), call.output_shape());
   const std::size_t size = lines.size() / y.size();
   with_number(lines.element(), [&]<class T>(T) {
     const std::span in = lines.values<T>();

@@ -1,12 +1,11 @@
 #include <algorithm>
 
 #include "ir/layers/resample.hpp"
+#include "runtime/helpers/interpolation.hpp"
+#include "runtime/helpers/movement.hpp"
+#include "runtime/helpers/numbers.hpp"
+#include "runtime/helpers/strides.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/interpolation.hpp"
-#include "runtime/support/memory.hpp"
-#include "runtime/support/movement.hpp"
-#include "runtime/support/numbers.hpp"
-#include "runtime/support/strides.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -40,16 +39,16 @@ double rounded(Rounding rounding, double place) {
   return rounding == Rounding::floor ? std::floor(place) : std::ceil(place);
 }
 
-Tensor nearest(const Resample& layer, const Tensor& x, const Axis& axis) {
+Tensor nearest(Session& session, const Resample& layer, const Tensor& x, const Axis& axis) {
   Ints sources(axis.new_size);
   for (std::int64_t at = 0; at < axis.new_size; ++at) {
     sources[at] = axis.inside(rounded(layer.rounding, axis.source(layer.coordinates, at)));
   }
-  return taken(x, axis.index, sources);
+  return taken(session, x, axis.index, sources);
 }
 
 template <class T>
-Tensor interpolated(const Resample& layer, const Tensor& x, const Axis& axis) {
+Tensor interpolated(Session& session, const Resample& layer, const Tensor& x, const Axis& axis) {
   struct Term {
     std::int64_t to;
     std::int64_t from;
@@ -69,7 +68,7 @@ Tensor interpolated(const Resample& layer, const Tensor& x, const Axis& axis) {
 
   Ints shape = x.shape();
   shape[axis.index] = axis.new_size;
-  Tensor y = allocate_zeros(x.element(), shape);
+  Tensor y = session.allocate_zeros(x.element(), shape);
   for (std::int64_t before = 0; before < layout.outer; ++before) {
     const T* const in = x.values<T>().data() + layout.offset(before, 0, 0);
     T* const out = y.writable<T>().data() + before * axis.new_size * layout.inner;
@@ -90,8 +89,8 @@ Tensors compute(const Resample& layer, const Call& call) {
     const Axis axis{index, y.shape()[index], shape[index], layer.scales.empty() ? ratio : layer.scales[at]};
     if (axis.scale == 1) continue;
     y = layer.mode == Resample::Mode::nearest
-            ? nearest(layer, y, axis)
-            : with_float(y.element(), [&]<class T>(T) { return interpolated<T>(layer, y, axis); });
+            ? nearest(call.session(), layer, y, axis)
+            : with_float(y.element(), [&]<class T>(T) { return interpolated<T>(call.session(), layer, y, axis); });
   }
   return {y};
 }

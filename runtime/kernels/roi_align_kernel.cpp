@@ -2,10 +2,10 @@
 #include <cmath>
 
 #include "ir/layers/sampling.hpp"
+#include "runtime/helpers/interpolation.hpp"
+#include "runtime/helpers/numbers.hpp"
+#include "runtime/helpers/strides.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/interpolation.hpp"
-#include "runtime/support/numbers.hpp"
-#include "runtime/support/strides.hpp"
 
 namespace onnx2ir::runtime {
 namespace {

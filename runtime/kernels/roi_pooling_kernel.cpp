@@ -2,9 +2,8 @@
 #include <cmath>
 
 #include "ir/layers/regions.hpp"
+#include "runtime/helpers/boxes.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/boxes.hpp"
-#include "runtime/support/memory.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -31,7 +30,7 @@ float maximum(const RoiPooling& layer, const Plane& plane, const Box& box, std::
 }
 
 Tensors compute(const RoiPooling& layer, const Call& call) {
-  Tensor y = allocate_zeros(ElementType::f32, call.output_shape());
+  Tensor y = call.session().allocate_zeros(ElementType::f32, call.output_shape());
   auto out = y.writable<float>().begin();
   for (const auto& [image, box] : listed_regions(call[1], call[0])) {
     for (std::int64_t channel = 0; channel < call[0].shape()[1]; ++channel) {

@@ -1,11 +1,12 @@
+#include "runtime/helpers/indexing.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/indexing.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
 
 Tensors compute(const ScatterElements& layer, const Call& call) {
-  return {scattered(call[0], element_places(call[0].shape(), call[1], layer.axis), call[2], layer.combine)};
+  return {
+      scattered(call.session(), call[0], element_places(call[0].shape(), call[1], layer.axis), call[2], layer.combine)};
 }
 
 }  // namespace

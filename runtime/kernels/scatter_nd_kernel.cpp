@@ -1,11 +1,11 @@
+#include "runtime/helpers/indexing.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/indexing.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
 
 Tensors compute(const ScatterND& layer, const Call& call) {
-  return {scattered(call[0], slice_places(call[0].shape(), call[1], 0), call[2], layer.combine)};
+  return {scattered(call.session(), call[0], slice_places(call[0].shape(), call[1], 0), call[2], layer.combine)};
 }
 
 }  // namespace

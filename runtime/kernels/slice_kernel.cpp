@@ -1,7 +1,7 @@
 #include "ir/layers/slicing.hpp"
+#include "runtime/helpers/movement.hpp"
+#include "runtime/helpers/strides.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/movement.hpp"
-#include "runtime/support/strides.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -18,7 +18,7 @@ Tensors compute(const Slice& /*layer*/, const Call& call) {
     // A step that is never taken may be large enough to overflow.
     if (extent.count > 1) strides[axis] *= step;
   }
-  return {strided_copy(x, call.output_shape(), strides, first)};
+  return {strided_copy(call.session(), x, call.output_shape(), strides, first)};
 }
 
 }  // namespace

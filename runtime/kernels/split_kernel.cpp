@@ -1,6 +1,6 @@
 #include "ir/layers/slicing.hpp"
+#include "runtime/helpers/movement.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/movement.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -9,7 +9,7 @@ Tensors compute(const Split& layer, const Call& call) {
   Tensors pieces;
   std::int64_t first = 0;
   for (const std::int64_t size : call[1].to_ints()) {
-    pieces.push_back(sliced(call[0], layer.axis, first, size));
+    pieces.push_back(sliced(call.session(), call[0], layer.axis, first, size));
     first += size;
   }
   return pieces;

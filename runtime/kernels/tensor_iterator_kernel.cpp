@@ -2,9 +2,9 @@
 
 #include "ir/layers/control.hpp"
 #include "runtime/executor.hpp"
+#include "runtime/helpers/memory.hpp"
+#include "runtime/helpers/movement.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/memory.hpp"
-#include "runtime/support/movement.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -23,10 +23,10 @@ Tensor output_without_steps(const TensorIterator& layer, const Call& call, std::
   return call[state - layer.inputs.begin()];
 }
 
-Tensor joined(const TensorIterator::OutputPort& port, Tensors steps) {
+Tensor joined(Session& session, const TensorIterator::OutputPort& port, Tensors steps) {
   if (!port.slicing) return steps.back();
   if (port.slicing->reverse) std::ranges::reverse(steps);
-  return concatenated(steps, port.slicing->axis);
+  return concatenated(session, steps, port.slicing->axis);
 }
 
 Tensors compute(const TensorIterator& layer, const Call& call) {
@@ -37,9 +37,10 @@ Tensors compute(const TensorIterator& layer, const Call& call) {
   for (std::int64_t step = 0; step < steps; ++step) {
     for (std::size_t at = 0; at < operands.size(); ++at) {
       const std::optional<TensorIterator::Slicing>& slicing = layer.inputs[at].slicing;
-      if (slicing) operands[at] = sliced(call[at], slicing->axis, slicing->reverse ? steps - 1 - step : step, 1);
+      if (slicing)
+        operands[at] = sliced(call.session(), call[at], slicing->axis, slicing->reverse ? steps - 1 - step : step, 1);
     }
-    const Tensors results = body.run(operands);
+    const Tensors results = body.run(call.session(), operands);
     for (std::size_t at = 0; at < operands.size(); ++at) {
       if (layer.inputs[at].back_edge) operands[at] = results[*layer.inputs[at].back_edge];
     }
@@ -50,7 +51,8 @@ Tensors compute(const TensorIterator& layer, const Call& call) {
 
   Tensors outputs;
   for (std::size_t at = 0; at < kept.size(); ++at) {
-    outputs.push_back(steps == 0 ? output_without_steps(layer, call, at) : joined(layer.outputs[at], kept[at]));
+    outputs.push_back(steps == 0 ? output_without_steps(layer, call, at)
+                                 : joined(call.session(), layer.outputs[at], kept[at]));
   }
   return outputs;
 }

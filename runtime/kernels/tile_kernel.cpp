@@ -1,7 +1,7 @@
 #include "ir/layers/reshaping.hpp"
+#include "runtime/helpers/movement.hpp"
+#include "runtime/helpers/strides.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/support/movement.hpp"
-#include "runtime/support/strides.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -16,7 +16,7 @@ Tensors compute(const Tile& /*layer*/, const Call& call) {
     shape.insert(shape.end(), {call[1].int_at(axis), x.shape()[axis]});
     strides.insert(strides.end(), {0, dense[axis]});
   }
-  return {strided_copy(x, shape, strides).reshaped(call.output_shape())};
+  return {strided_copy(call.session(), x, shape, strides).reshaped(call.output_shape())};
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ class FoldingTest : public testing::Test {
 
   Graph graph;
   Optimizer optimizer;
-  Builder b{graph, &optimizer.folder()};
+  Builder b{graph, &optimizer.folding()};
 };
 
 TEST_F(FoldingTest, FusingReadsNoWeightsAndAWindowReadsOnlyItsOwn) {
@@ -117,7 +117,7 @@ TEST_F(FoldingTest, TheDriverHandsOnNamesAndTidiesUp) {
   const Value root = b.sqrt(graph.add_input("x", {ElementType::f32, Shape{2}}));
   root.set_name("tensor");
   graph.add_output("y", root);
-  EXPECT_EQ(rewrite_graph(graph, optimizer.folder(), std::array{&sqrt_as_power}).front(), 1);
+  EXPECT_EQ(rewrite_graph(graph, optimizer.folding(), std::array{&sqrt_as_power}).front(), 1);
   const Value y = graph.outputs().front()->input(0);
   EXPECT_EQ(y.name(), "tensor");
   EXPECT_EQ(y.producer().name(), "root");
@@ -126,7 +126,7 @@ TEST_F(FoldingTest, TheDriverHandsOnNamesAndTidiesUp) {
 
 TEST_F(FoldingTest, TheDriverRejectsAReplacementOfAnotherType) {
   graph.add_output("y", b.sqrt(graph.add_input("x", {ElementType::f32, Shape{2}})));
-  EXPECT_THROW(rewrite_graph(graph, optimizer.folder(), std::array{&sqrt_as_wrong_type}), std::logic_error);
+  EXPECT_THROW(rewrite_graph(graph, optimizer.folding(), std::array{&sqrt_as_wrong_type}), std::logic_error);
 }
 
 }  // namespace

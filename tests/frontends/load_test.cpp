@@ -8,7 +8,7 @@
 #include "frontends/onnx/encoder.hpp"
 #include "frontends/onnx/messages.hpp"
 #include "frontends/onnx/sparse.hpp"
-#include "tests/support/expect.hpp"
+#include "tests/expect.hpp"
 
 namespace onnx2ir::frontend {
 namespace {

@@ -5,7 +5,7 @@
 #include "ir/builder.hpp"
 #include "ir/layers/convolution.hpp"
 #include "ir/layers/reshaping.hpp"
-#include "tests/support/expect.hpp"
+#include "tests/expect.hpp"
 
 namespace onnx2ir {
 namespace {

@@ -6,8 +6,8 @@
 #include "ir/narrow_float.hpp"
 #include "ir/shape.hpp"
 #include "ir/tensor.hpp"
-#include "ir/text.hpp"
-#include "tests/support/expect.hpp"
+#include "support/text.hpp"
+#include "tests/expect.hpp"
 
 namespace onnx2ir {
 namespace {

@@ -16,7 +16,7 @@
 #include "ir/layers/slicing.hpp"
 #include "ir/narrow_float.hpp"
 #include "runtime/evaluate.hpp"
-#include "tests/support/expect.hpp"
+#include "tests/expect.hpp"
 
 namespace onnx2ir {
 namespace {

@@ -7,8 +7,8 @@
 #include "ir/layers/basic.hpp"
 #include "onnx2ir/runtime.hpp"
 #include "runtime/executor.hpp"
-#include "runtime/support/memory.hpp"
-#include "tests/support/expect.hpp"
+#include "runtime/helpers/memory.hpp"
+#include "tests/expect.hpp"
 
 namespace onnx2ir::runtime {
 namespace {
@@ -28,12 +28,11 @@ Graph chain(int length) {
 TEST(Executor, FreesValuesAndReusesTheirBuffers) {
   const Graph graph = chain(20);
   const Executor executor(graph);
-  BufferPool pool;
-  const BufferPool::Use use(pool);
+  Session session{.pool = BufferPool()};
   for (int run = 0; run < 3; ++run) {
-    EXPECT_EQ(executor.run({Tensor::zeros(ElementType::f32, {4096})}).at(0).double_at(4095), 20);
+    EXPECT_EQ(executor.run(session, {Tensor::zeros(ElementType::f32, {4096})}).at(0).double_at(4095), 20);
   }
-  EXPECT_EQ(pool.allocation_count(), 2);
+  EXPECT_EQ(session.pool->allocation_count(), 2);
 }
 
 TEST(Executor, LetsAnObserverReplaceAValue) {
@@ -41,7 +40,9 @@ TEST(Executor, LetsAnObserverReplaceAValue) {
   const auto restart_at_two = [](Value /*value*/, Tensor& tensor) {
     if (tensor.double_at(0) == 2) tensor = Tensor::zeros(tensor.element(), tensor.shape());
   };
-  EXPECT_EQ(Executor(graph).run({Tensor::zeros(ElementType::f32, {4096})}, restart_at_two).at(0).double_at(0), 1);
+  Session session;
+  EXPECT_EQ(Executor(graph).run(session, {Tensor::zeros(ElementType::f32, {4096})}, restart_at_two).at(0).double_at(0),
+            1);
 }
 
 TEST(Executor, NamesALayerWithoutAKernelBeforeRunning) {

@@ -9,11 +9,11 @@
 
 namespace onnx2ir::xml {
 
-/// A layer of IR v7, just as it is written. A graph that `lower_to_classic` has prepared holds nothing else, except
+/// A layer of IR v7, just as it is written. A graph that `classic::encode` has prepared holds nothing else, except
 /// for its inputs and outputs and for TensorIterators. Its values are f32, f16 or i32.
 struct ClassicLayer {
   static constexpr std::string_view kName = "ClassicLayer";
-  static constexpr bool kOpaque = true;
+  static Traits traits() { return {.opaque = true}; }
 
   struct Blob {
     std::string_view name;

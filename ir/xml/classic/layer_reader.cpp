@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "ir/text.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::xml::classic {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "ir/text.hpp"
 #include "ir/xml/classic/layer_reader.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::xml {
 namespace {

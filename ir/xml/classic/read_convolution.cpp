@@ -6,8 +6,8 @@
 #include "ir/layers/convolution.hpp"
 #include "ir/layers/matrix.hpp"
 #include "ir/layers/reshaping.hpp"
-#include "ir/text.hpp"
 #include "ir/xml/classic/layer_reader.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::xml::classic {
 namespace {

@@ -2,8 +2,8 @@
 #include <array>
 
 #include "ir/layers/fake_quantize.hpp"
-#include "ir/text.hpp"
 #include "ir/xml/classic/layer_reader.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::xml::classic {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "ir/layers/reshaping.hpp"
 #include "ir/layers/slicing.hpp"
-#include "ir/text.hpp"
 #include "ir/xml/classic/layer_reader.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::xml::classic {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "ir/layers/convolution.hpp"
 #include "ir/layers/normalization.hpp"
-#include "ir/text.hpp"
 #include "ir/xml/classic/layer_reader.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::xml::classic {
 namespace {

@@ -2,10 +2,10 @@
 #include <map>
 
 #include "ir/layers/recurrent.hpp"
-#include "ir/text.hpp"
 #include "ir/xml/classic/layer_reader.hpp"
 #include "ir/xml/net_edges.hpp"
 #include "ir/xml/port_map.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::xml::classic {
 namespace {

@@ -1,8 +1,8 @@
 #include <array>
 
 #include "ir/layers/resample.hpp"
-#include "ir/text.hpp"
 #include "ir/xml/classic/layer_reader.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::xml::classic {
 namespace {

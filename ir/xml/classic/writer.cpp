@@ -178,6 +178,7 @@ void write_classic(const Graph& graph, XmlWriter& xml, BinLayout& bin) {
       .attribute("version", 7)
       .attribute("precision", precision(net_precision));
   Writer(xml, bin, net_precision).write_graph(Numbering(graph, true));
+  write_model_info(graph, xml);
   xml.close();
 }
 

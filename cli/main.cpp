@@ -1,0 +1,18 @@
+#include "cli/commands.hpp"
+
+int main(int argc, char** argv) {
+  using namespace onnx2ir::cli;
+  // clang-format off
+  const std::vector<Command> commands{
+      convert_command(),
+      coverage_command(),
+      inspect_command(),
+      ops_command(),
+      run_command(),
+      verify_command(),
+      simplify_command(),
+      crop_command(),
+  };
+  // clang-format on
+  return run_command_line(commands, {argv + 1, argv + argc});
+}

@@ -1,0 +1,82 @@
+#include "cli/summary.hpp"
+
+#include <algorithm>
+
+#include "cli/console.hpp"
+#include "support/text.hpp"
+
+namespace onnx2ir::cli {
+namespace {
+
+constexpr std::size_t kShortList = 12;
+
+std::string listed(std::vector<std::string> items, bool complete) {
+  if (!complete && items.size() > kShortList + 1) {
+    const std::size_t hidden = items.size() - kShortList;
+    items.resize(kShortList);
+    items.push_back(fmt::format("and {} more", hidden));
+  }
+  return items.empty() ? "none" : joined(items);
+}
+
+std::string describe_ports(const std::vector<Layer*>& ports, bool complete) {
+  std::vector<std::string> items;
+  for (const Layer* port : ports) {
+    const Value value = port->output_count() > 0 ? port->output() : port->input(0);
+    items.push_back(fmt::format("{} {}", printable(port->name()), value.type()));
+  }
+  return listed(items, complete);
+}
+
+std::string describe_passes(const std::vector<Optimizer::Count>& counts, bool verbose) {
+  std::vector<std::string> items;
+  std::string details;
+  for (const auto& [name, times] : counts) {
+    items.push_back(fmt::format("{} {}", name, times));
+    details += fmt::format("\n    {:<22}{}", name, std::ranges::find(all_passes(), name, &Pass::name)->description);
+  }
+  return listed(items, true) + (verbose ? details : "");
+}
+
+std::string describe_fp16(const std::optional<Fp16Report>& report, bool complete) {
+  if (!report) return {};
+  std::map<std::string_view, std::vector<std::string>> by_reason;
+  for (const auto& [name, reason] : report->kept) by_reason[reason].push_back(printable(name));
+  std::string text = fmt::format("  FP16       {} compressed\n", counted(report->compressed, "constant"));
+  for (const auto& [reason, names] : by_reason) {
+    text += fmt::format("  Kept FP32  {} ({})\n", listed(names, complete), reason);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string describe(const Tally& tally, bool complete) {
+  std::vector<std::pair<std::string, std::size_t>> entries(tally.begin(), tally.end());
+  std::ranges::stable_sort(entries, std::greater{}, [](const auto& entry) { return entry.second; });
+  std::size_t total = 0;
+  std::vector<std::string> items;
+  for (const auto& [name, count] : entries) {
+    total += count;
+    items.push_back(fmt::format("{} {}", printable(name), count));
+  }
+  return total == 0 ? "0" : fmt::format("{} ({})", total, listed(items, complete));
+}
+
+std::string summarize(const Conversion& conversion, const WrittenIr& written, bool verbose) {
+  return fmt::format(
+      "  Inputs     {}\n"
+      "  Outputs    {}\n"
+      "  Operators  {}\n"
+      "  Layers     {}\n"
+      "  Optimised  {}\n"
+      "{}"
+      "  Wrote      {} (IR v{}, {}), {} ({})",
+      describe_ports(conversion.graph.inputs(), verbose), describe_ports(conversion.graph.outputs(), verbose),
+      describe(conversion.operators, verbose), describe(written.layers, verbose),
+      describe_passes(conversion.passes, verbose), describe_fp16(conversion.fp16, verbose), printable(written.xml.path),
+      conversion.target->ir_version, human_size(written.xml.size), printable(written.bin.path),
+      human_size(written.bin.size));
+}
+
+}  // namespace onnx2ir::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include <bitset>
+#include "ir/builder.hpp"
+#include "ir/graph.hpp"
+
+namespace onnx2ir {
+
+/// Looks at a layer and, backward, at what feeds it. It checks first and builds second, and returns one replacement
+/// for each of the layer's outputs (null for an unused one), or nothing to leave the layer alone.
+using Rewrite = Values (*)(Builder& b, const Layer& layer);
+
+/// A set of rewrites, by their places in a list.
+using RewriteSet = std::bitset<128>;
+
+/// Walks the graph once, bodies included, trying the rewrites on each layer in turn, and then on the layers that a
+/// rewrite added. It checks the replacements' types, hands names and origins on, and erases what has become dead.
+/// A rewrite in `once` gives the same layer on mended operands, and is not tried on that again.
+/// Returns how often each rewrite fired. An error names the layer that it came from.
+std::vector<std::size_t> rewrite_graph(Graph& graph, ConstantEvaluator& folding, std::span<const Rewrite> rewrites,
+                                       RewriteSet once = {});
+
+}  // namespace onnx2ir

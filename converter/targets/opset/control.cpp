@@ -1,0 +1,115 @@
+#include "ir/layers/control.hpp"
+
+#include <unordered_set>
+
+#include "converter/targets/opset/rewrites.hpp"
+#include "ir/layers/basic.hpp"
+#include "ir/layers/gather.hpp"
+#include "ir/layers/random.hpp"
+#include "ir/layers/reshaping.hpp"
+#include "ir/layers/slicing.hpp"
+
+namespace onnx2ir::opset {
+namespace {
+
+/// Whether OpenVINO may let the layer's result share the memory of its first input.
+bool may_be_view(const Layer& layer) { return layer.traits().only_moves_data || layer.is<Cast, Pad>(); }
+
+/// Looks only a short way back: what the passes leave of arithmetic on constants is short.
+bool needs_only_constants(const Layer& layer) {
+  constexpr std::size_t kMostLayers = 64;
+  std::vector<const Layer*> open{&layer};
+  std::unordered_set<const Layer*> seen;
+  while (!open.empty() && seen.size() < kMostLayers) {
+    const Layer& next = *open.back();
+    open.pop_back();
+    if (next.as<Input>() != nullptr || next.traits().random) return false;
+    for (const Value input : next.inputs()) {
+      if (seen.insert(&input.producer()).second) open.push_back(&input.producer());
+    }
+  }
+  return open.empty();
+}
+
+/// OpenVINO overwrites the states one after another, so a new state must not lie in the memory of an old one.
+/// A constant is copied too, lest it be taken for the result of a loop that takes no step.
+bool needs_copy(const Loop& loop, std::size_t state) {
+  Value source = loop.body->outputs()[state]->input(0);
+  if (&source.producer() == loop.body->inputs()[state]) return false;
+  if (needs_only_constants(source.producer())) return true;
+  while (may_be_view(source.producer())) source = source.producer().input(0);
+  return source.made_by<Input>() != nullptr;
+}
+
+/// The value of `next`, computed from both. OpenVINO drops a state that the body does not read, and with it the initial
+/// value, which is the result if there is no step.
+Value reading_both(Builder& body, Value next, Value old, Value zero) {
+  if (next.type() == old.type()) {
+    return body.gather(body.concat({body.unsqueeze(next, {0}), body.unsqueeze(old, {0})}), zero);
+  }
+  const Value flat = body.reshape(next, Ints{-1});
+  const Value both = body.concat({flat, body.reshape(old, Ints{-1})});
+  const Value start = body.unsqueeze(zero, {0});
+  const Value own = body.slice(both, 0, start, body.dim(flat, 0));
+  return body.reshape(own, body.shape_of(next));
+}
+
+/// Gives `change` each of the body's outputs from `first` up to `last`, and puts in its place what it returns.
+template <class Change>
+void change_outputs(Builder& b, const Layer& layer, std::size_t first, std::size_t last, const Change& change) {
+  Graph& graph = *layer.as<Loop>()->body;
+  Builder body = b.nested(graph);
+  body.set_name(layer.name() + "/step");
+  for (std::size_t index = first; index < last; ++index) {
+    Layer& output = *graph.outputs()[index];
+    body.insert_before(Graph::position_of(output));
+    if (output.input(0).type().shape) Graph::set_input(output, 0, change(body, output.input(0), index));
+  }
+}
+
+/// A 0 that is not a constant, so that OpenVINO cannot optimise away what uses it.
+Value computed_zero(Builder& body) { return body.min(body.graph().inputs().front()->output(), 0); }
+
+}  // namespace
+
+// These two change the body in place. It is swept again once the loop has been arranged.
+
+Values read_every_state(Builder& b, const Layer& layer) {
+  const auto* loop = layer.as<Loop>();
+  if (loop == nullptr) return {};
+  change_outputs(b, layer, 1, loop->state_count + 1, [loop](Builder& body, Value next, std::size_t state) {
+    const Value old = loop->body->inputs()[state]->output();
+    return old.uses().empty() ? reading_both(body, next, old, computed_zero(body)) : next;
+  });
+  return {};
+}
+
+Values copy_aliased_states(Builder& b, const Layer& layer) {
+  const auto* loop = layer.as<Loop>();
+  if (loop == nullptr) return {};
+  change_outputs(b, layer, 1, loop->state_count + 1, [loop](Builder& body, Value next, std::size_t state) {
+    if (!needs_copy(*loop, state)) return next;
+    const Value stack = body.unsqueeze(next, {0});
+    return body.gather(stack, computed_zero(body));
+  });
+  return {};
+}
+
+Values keep_loop_unfolded(Builder& b, const Layer& layer) {
+  if (!layer.is<Loop>() || !needs_only_constants(layer)) return {};
+  Values inputs = layer.inputs();
+  const Value always = b.less(b.emit(RandomUniform{}, {b.list({1})}), 2);
+  inputs[1] = b.logical_and(inputs[1], b.squeeze(always, {0}));
+  return b.emit_all(layer.op(), inputs);
+}
+
+/// OpenVINO joins a scan's steps along an axis that they already have.
+Values arrange_loop(Builder& b, const Layer& layer) {
+  const auto* loop = layer.as<Loop>();
+  if (loop == nullptr) return {};
+  change_outputs(b, layer, loop->state_count + 1, loop->body->outputs().size(),
+                 [](Builder& body, Value scan, std::size_t /*index*/) { return body.unsqueeze(scan, {0}); });
+  return rearranged(b, layer, layer.inputs());
+}
+
+}  // namespace onnx2ir::opset

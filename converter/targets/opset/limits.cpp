@@ -1,0 +1,157 @@
+// Where OpenVINO's 32-bit arithmetic can show, and the warnings about what no IR can avoid.
+
+#include "converter/targets/opset/limits.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "converter/rewriting/constant_folding.hpp"
+#include "ir/layers/basic.hpp"
+#include "ir/layers/convolution.hpp"
+#include "ir/layers/elementwise.hpp"
+#include "ir/layers/gather.hpp"
+#include "ir/layers/indexing.hpp"
+#include "ir/layers/matrix.hpp"
+#include "ir/layers/reduce.hpp"
+#include "ir/layers/reshaping.hpp"
+#include "ir/layers/selection.hpp"
+#include "ir/layers/slicing.hpp"
+#include "ir/xml/opset/forms.hpp"
+
+namespace onnx2ir::opset {
+namespace {
+
+using enum ElementType;
+using Operation = Eltwise::Operation;
+
+/// Up to here f32 holds every integer.
+constexpr double kExactInFloat = 1 << 24;
+/// No stride or size is scaled by this much, but a hash is.
+constexpr double kLargeFactor = 1 << 16;
+
+bool exceeds(const Tensor& tensor, double bound) {
+  const auto [low, high] = tensor.extremes();
+  return low < -bound || high > bound;
+}
+
+bool is_constant_beyond(Value value, double bound) {
+  return value.constant() != nullptr && exceeds(*value.constant(), bound);
+}
+
+bool is_size_or_position(Value value) {
+  const Op& op = xml::original(value.producer().op());
+  return op.traits().gives_positions && (value.index() == 1 || !op.is<TopK, Pooling>());
+}
+
+/// The inputs whose elements end up in a layer's result. Empty if there is no telling.
+std::span<const Value> sources_of(const Layer& layer) {
+  const Op& op = xml::original(layer.op());
+  const std::span<const Value> inputs = layer.inputs();
+  if (op.traits().only_moves_data || op.is<TopK>()) return inputs.first(1);
+  const auto* eltwise = op.as<Eltwise>();
+  if (eltwise != nullptr && eltwise->is(Operation::pow, Operation::shift_left)) {
+    return {};
+  }
+  const bool passes_on = op.is<Activation, Cast, Clamp, Concat, CumSum, Eltwise, MatMul, Pad, Permute, Range, Reduce,
+                               ScatterElements, ScatterND, Select>();
+  return passes_on ? inputs : std::span<const Value>();
+}
+
+bool is_data(Value value) { return value.constant() == nullptr && !is_modest(value); }
+
+bool computes_in_f64(const Layer& layer) {
+  if (layer.as<Output>() != nullptr) {
+    return layer.input(0).element() == f64 && is_constant_beyond(layer.input(0), highest_value(f32));
+  }
+  return std::ranges::any_of(layer.outputs(), [](Value output) { return output.element() == f64 && is_data(output); });
+}
+
+bool may_exceed_32_bits(const Layer& layer) {
+  constexpr double kLargest = std::numeric_limits<std::int32_t>::max();
+  if (layer.as<Output>() != nullptr)
+    return layer.input(0).element() == i64 && is_constant_beyond(layer.input(0), kLargest);
+  const auto* eltwise = layer.as<Eltwise>();
+  if (eltwise == nullptr || layer.output().element() != i64) return false;
+  const Operation operation = eltwise->operation;
+  // A bound that is too wide for 32 bits saturates, and still does its job.
+  if (operation == Operation::min || operation == Operation::max) return false;
+  const auto has_constant_beyond = [&layer](double bound) {
+    return std::ranges::any_of(layer.inputs(), [bound](Value input) { return is_constant_beyond(input, bound); });
+  };
+  if (has_constant_beyond(kLargest)) return true;
+  return operation == Operation::mul && has_constant_beyond(kLargeFactor) &&
+         std::ranges::any_of(layer.inputs(), is_data);
+}
+
+bool needs_unsigned_range(const Layer& layer) {
+  if (layer.inputs().empty() || layer.input(0).constant() != nullptr) return false;
+  const ElementType element = layer.input(0).element();
+  if (element != u32 && element != u64) return false;
+  const auto* eltwise = layer.as<Eltwise>();
+  const bool is_sign_blind = eltwise != nullptr ? eltwise->is(Operation::sum, Operation::sub, Operation::mul) ||
+                                                      (eltwise->is_bitwise() && !eltwise->is(Operation::shift_right))
+                                                : !layer.is<Cast, Reduce, TopK, ArgMax>();
+  return (element == u64 || !is_sign_blind) && is_data(layer.input(0));
+}
+
+bool passes_integers_through_floats(const Layer& layer) {
+  const auto* eltwise = layer.as<Eltwise>();
+  const bool is_power = eltwise != nullptr && eltwise->operation == Operation::pow && !is_small_power(layer);
+  return (is_power || layer.as<MatMul>() != nullptr) && is_integer(layer.output().element()) &&
+         std::ranges::any_of(layer.inputs(), is_data);
+}
+
+struct Limit {
+  bool (*applies)(const Layer&);
+  std::string_view cause;
+};
+
+constexpr std::array kLimits{
+    Limit{computes_in_f64, "OpenVINO computes f64 in f32, and gives the largest f32 for an infinite f64 result"},
+    Limit{may_exceed_32_bits, "OpenVINO computes i64 in 32 bits, which this value may exceed"},
+    Limit{needs_unsigned_range, "OpenVINO computes u32 and u64 as i32, so values from 2^31 on go wrong"},
+    Limit{passes_integers_through_floats, "OpenVINO computes this in f32, so results beyond 2^24 are rounded"},
+};
+
+}  // namespace
+
+bool is_modest(Value value) {
+  // Bounds the work per question. Giving up errs on the safe side.
+  constexpr std::size_t kMostVisits = 256;
+  Values found{value};
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    const Value current = found[next];
+    if (current.element() == boolean || (is_integer(current.element()) && bit_width(current.element()) <= 16)) continue;
+    if (const Tensor* known = current.constant()) {
+      if (known->size() > kSmallConstant || exceeds(*known, kExactInFloat)) return false;
+    } else if (!is_size_or_position(current)) {
+      const std::span<const Value> sources = sources_of(current.producer());
+      if (sources.empty() || found.size() + sources.size() > kMostVisits) return false;
+      for (const Value source : sources) {
+        if (std::ranges::find(found, source) == found.end()) found.push_back(source);
+      }
+    }
+  }
+  return true;
+}
+
+bool is_small_power(const Layer& layer) {
+  const Tensor* exponent = layer.input(1).constant();
+  return exponent != nullptr && exponent->size() == 1 && exponent->rank() <= layer.input(0).rank() &&
+         exponent->int_at(0) >= 1 && exponent->int_at(0) <= 32;
+}
+
+void warn_of_runtime_limits(const Graph& graph, Diagnostics& diagnostics) {
+  std::vector<Limit> untold(kLimits.begin(), kLimits.end());
+  for_each_layer(graph, [&](const Layer& layer) {
+    std::erase_if(untold, [&](const Limit& limit) {
+      if (!limit.applies(layer)) return false;
+      diagnostics.warnings.push_back(problem_at(layer, std::string(limit.cause)));
+      return true;
+    });
+  });
+}
+
+}  // namespace onnx2ir::opset

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "ir/builder.hpp"
+
+/// What the legalisations and workarounds do for the IR versions that are made of opsets.
+namespace onnx2ir::opset {
+
+// arrange.cpp: layers that v11 spells with several operations, or with other operands
+Values separate_bias(Builder& b, const Layer& layer);
+Values expand_scale_shift(Builder& b, const Layer& layer);
+Values add_group_axis(Builder& b, const Layer& layer);
+Values align_slopes(Builder& b, const Layer& layer);
+Values add_sequence_lengths(Builder& b, const Layer& layer);
+Values drop_empty_axes(Builder& b, const Layer& layer);
+
+// axes.cpp
+Values pool_nothing(Builder& b, const Layer& layer);
+Values reduce_nothing(Builder& b, const Layer& layer);
+Values drop_axes_after_unsqueezing(Builder& b, const Layer& layer);
+Values reduce_unknown_axes(Builder& b, const Layer& layer);
+Values squeeze_unknown_axes(Builder& b, const Layer& layer);
+Values unsqueeze_unknown_axes(Builder& b, const Layer& layer);
+Values tile_by_broadcasting(Builder& b, const Layer& layer);
+Values split_high_rank_windows(Builder& b, const Layer& layer);
+
+// convolution.cpp
+Values shield_spatial_factors(Builder& b, const Layer& layer);
+Values separate_wide_padding(Builder& b, const Layer& layer);
+Values drop_unused_stride(Builder& b, const Layer& layer);
+
+// floats.cpp
+Values round_through_half(Builder& b, const Layer& layer);
+Values round_before_float8(Builder& b, const Layer& layer);
+Values compare_instead_of_casting(Builder& b, const Layer& layer);
+Values restore_infinities(Builder& b, const Layer& layer);
+Values snap_quotients(Builder& b, const Layer& layer);
+Values expand_zero_parameters(Builder& b, const Layer& layer);
+Values pool_instead_of_norm(Builder& b, const Layer& layer);
+Values factor_out_norm_bias(Builder& b, const Layer& layer);
+
+// integers.cpp
+Values select_integers_exactly(Builder& b, const Layer& layer);
+Values divide_integers_exactly(Builder& b, const Layer& layer);
+Values reduce_integers_exactly(Builder& b, const Layer& layer);
+Values expand_integer_functions(Builder& b, const Layer& layer);
+Values wrap_narrow_integers(Builder& b, const Layer& layer);
+
+// indexing.cpp
+Values stop_range_at_start(Builder& b, const Layer& layer);
+Values take_at_least_one(Builder& b, const Layer& layer);
+Values keep_slice_before_gather(Builder& b, const Layer& layer);
+Values pad_with_computed_value(Builder& b, const Layer& layer);
+Values adjust_roi_align(Builder& b, const Layer& layer);
+Values bound_suppression(Builder& b, const Layer& layer);
+Values raise_suppression_threshold(Builder& b, const Layer& layer);
+Values add_suppression_outputs(Builder& b, const Layer& layer);
+Values gather_whole_bytes(Builder& b, const Layer& layer);
+Values resample_positions(Builder& b, const Layer& layer);
+Values arg_max_as_top_k(Builder& b, const Layer& layer);
+Values resample_as_images(Builder& b, const Layer& layer);
+
+// control.cpp
+Values read_every_state(Builder& b, const Layer& layer);
+Values copy_aliased_states(Builder& b, const Layer& layer);
+Values keep_loop_unfolded(Builder& b, const Layer& layer);
+Values arrange_loop(Builder& b, const Layer& layer);
+
+// fourier.cpp
+Values dft_by_convolution(Builder& b, const Layer& layer);
+
+// pooling.cpp
+Values reduce_instead_of_pooling(Builder& b, const Layer& layer);
+Values pad_instead_of_rounding(Builder& b, const Layer& layer);
+Values add_pooling_indices(Builder& b, const Layer& layer);
+
+// ports.cpp
+void copy_shared_outputs(Graph& graph);
+void keep_activations_unquantized(Graph& graph);
+
+// post_ops.cpp
+Values shield_channel_constants(Builder& b, const Layer& layer);
+
+// priors.cpp
+Values give_priors_sizes(Builder& b, const Layer& layer);
+
+/// The same floats, behind a leaky ReLU with slope 1, which OpenVINO's fusions do not see through.
+Value shielded(Builder& b, Value x);
+
+// sequences.cpp
+Values hide_shared_transposition(Builder& b, const Layer& layer);
+Values keep_shared_iterator_unfused(Builder& b, const Layer& layer);
+
+/// The layer once more, on inputs that are arranged for its v11 operation.
+Values rearranged(Builder& b, const Layer& layer, Values inputs);
+
+}  // namespace onnx2ir::opset

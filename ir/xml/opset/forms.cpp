@@ -1,0 +1,107 @@
+#include "ir/xml/opset/forms.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "ir/xml/opset/families.hpp"
+#include "support/text.hpp"
+
+namespace onnx2ir::xml {
+namespace {
+
+struct NamedFamily {
+  std::string_view name;
+  Family (*make)();
+};
+
+// clang-format off
+constexpr auto kFamilies = std::to_array<NamedFamily>({
+    {"attention", attention_family},
+    {"control", control_family},
+    {"convolution", convolution_family},
+    {"detection", detection_family},
+    {"elementwise", elementwise_family},
+    {"indexing", indexing_family},
+    {"movement", movement_family},
+    {"recurrent", recurrent_family},
+    {"reduction", reduction_family},
+    {"sampling", sampling_family},
+    {"special", special_family},
+});
+// clang-format on
+
+Family merge_families() {
+  Family all;
+  for (const NamedFamily& each : kFamilies) {
+    const Family family = each.make();
+    all.forms.insert(all.forms.end(), family.forms.begin(), family.forms.end());
+    all.readers.insert(all.readers.end(), family.readers.begin(), family.readers.end());
+  }
+  return all;
+}
+
+const Family& all_families() {
+  static const Family all = merge_families();
+  return all;
+}
+
+/// In a cropped runtime library, a family may have given way to an empty stub.
+bool is_cropped() {
+  return std::ranges::any_of(kFamilies, [](const NamedFamily& each) { return each.make().forms.empty(); });
+}
+
+const FormRow* find_form(std::string_view layer) {
+  const auto row = std::ranges::find(all_families().forms, layer, &FormRow::layer);
+  return row == all_families().forms.end() ? nullptr : &*row;
+}
+
+}  // namespace
+
+const Op& original(const Op& op) {
+  const auto* rearranged = op.as<Rearranged>();
+  return rearranged != nullptr ? rearranged->op : op;  // NOLINT(*-const-ref-from-parameter): it belongs to a layer
+}
+
+bool has_opset_form(std::string_view layer) { return find_form(layer) != nullptr; }
+
+Form opset_form(const Op& op, const Values& inputs) {
+  const FormRow* row = find_form(original(op).name());
+  if (row == nullptr) fail("IR v11 has no operation for a {} layer", original(op).name());
+  return row->form(original(op), inputs);
+}
+
+Values read_opset_operation(Builder& b, const NetLayer& source, const Values& inputs) {
+  const auto row = std::ranges::find(all_families().readers, source.type, &ReadRow::operation);
+  if (row == all_families().readers.end() || source.version == "extension") {
+    fail("the layer type is unknown{}", is_cropped() ? ", or was cropped from this library" : "");
+  }
+  return row->read(b, source, inputs);
+}
+
+std::string_view family_reading(std::string_view operation) {
+  for (const NamedFamily& each : kFamilies) {
+    if (std::ranges::count(each.make().readers, operation, &ReadRow::operation) > 0) return each.name;
+  }
+  return {};
+}
+
+Value operand(const Values& inputs, std::size_t index) {
+  require(index < inputs.size(), "input {} is missing", index);
+  return inputs[index];
+}
+
+const Tensor& constant_operand(const Values& inputs, std::size_t index) {
+  const Tensor* tensor = operand(inputs, index).constant();
+  if (tensor == nullptr) fail("input {} must be a constant", index);
+  return *tensor;
+}
+
+std::size_t choice_index(const NetLayer& source, std::string_view name, std::span<const std::string_view> spellings) {
+  if (!source.has(name)) return 0;
+  const auto found = std::ranges::find(spellings, lower_case(source.text(name)));
+  if (found == spellings.end())
+    fail("attribute {} has the unsupported value {}", quote(name), quote(source.text(name)));
+  return static_cast<std::size_t>(found - spellings.begin());
+}
+
+}  // namespace onnx2ir::xml

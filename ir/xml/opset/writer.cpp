@@ -1,0 +1,256 @@
+#include <unordered_map>
+
+#include "ir/layers/basic.hpp"
+#include "ir/layers/elementwise.hpp"
+#include "ir/xml/opset/bodies.hpp"
+#include "ir/xml/opset/forms.hpp"
+#include "ir/xml/write.hpp"
+#include "support/text.hpp"
+
+namespace onnx2ir::xml {
+namespace {
+
+/// How ports spell an element type: FP32, I64, BOOL.
+std::string precision(ElementType type) {
+  if (type == ElementType::boolean) return "BOOL";
+  std::string name(to_string(type));
+  for (char& letter : name) letter = letter >= 'a' ? static_cast<char>(letter - 'a' + 'A') : letter;
+  if (name.front() == 'F' && bit_width(type) >= 16) name.insert(1, "P");
+  return name;
+}
+
+std::string shape_text(const Shape& shape, const std::vector<std::string>& bounds) {
+  std::vector<std::string> sizes;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const bool is_bounded = axis < bounds.size() && !bounds[axis].empty() && !shape[axis].is_static();
+    sizes.push_back(is_bounded ? bounds[axis] : to_string(shape[axis]));
+  }
+  return attribute_text(sizes);
+}
+
+/// In a list of tensor names a comma separates, unless a backslash precedes it.
+std::string listed_name(std::string_view name) {
+  std::string listed;
+  for (const char letter : name) {
+    if (letter == ',') listed += '\\';
+    listed += letter;
+  }
+  return listed;
+}
+
+/// The name of an input, of the first output that reads the value, or else of the tensor in the source model.
+std::string_view tensor_name(Value value) {
+  if (value.made_by<Input>() != nullptr) return value.producer().name();
+  for (const Use& use : value.uses()) {
+    if (use.layer->as<Output>() != nullptr) return use.layer->name();
+  }
+  return value.constant() == nullptr && !value.name().ends_with('\\') ? std::string_view(value.name())
+                                                                      : std::string_view();
+}
+
+/// The layout of the input or output that gives the value its name. OpenVINO reads it from the port that computes it.
+std::string layout_of(Value value) {
+  if (const auto* input = value.made_by<Input>()) return input->layout;
+  for (const Use& use : value.uses()) {
+    if (const auto* output = use.layer->as<Output>()) return output->layout;
+  }
+  return {};
+}
+
+struct PortId {
+  std::size_t layer;
+  std::size_t port;
+};
+
+/// Writes the <layers> and <edges> of one graph.
+class GraphWriter {
+ public:
+  GraphWriter(const Graph& graph, XmlWriter& xml, BinLayout& bin, bool is_main)
+      : graph_(graph), xml_(xml), bin_(bin), is_main_(is_main) {}
+
+  BodyIds write() {
+    BodyIds ids;
+    first_output_.reserve(graph_.size());
+    // Readers take the inputs and outputs in the order of the file.
+    xml_.open("layers");
+    for (const Layer* input : graph_.inputs()) {
+      ids.inputs.push_back(next_id_);
+      write_parameter(*input);
+    }
+    for (const Layer& layer : graph_) write_inner(layer);
+    for (const Layer* output : graph_.outputs()) ids.outputs.push_back(write_result(*output));
+    xml_.close();
+    write_edges();
+    return ids;
+  }
+
+ private:
+  struct Source {
+    PortId id;
+    TensorType type;
+  };
+
+  void write_inner(const Layer& layer) {
+    if (layer.as<Input>() != nullptr || layer.as<Output>() != nullptr) return;
+    if (const auto* constant = layer.as<Constant>()) {
+      first_output_[&layer] = write_constant(constant->value, layer.name(), tensor_names(layer.output())).id;
+    } else {
+      write_operation(layer, opset_form(layer.op(), layer.inputs()));
+    }
+  }
+
+  void write_parameter(const Layer& layer) {
+    const Value value = layer.output();
+    const std::string shape = shape_text(value.shape(), layer.as<Input>()->bounds);
+    write_operation(layer, {"Parameter", 1, {{"shape", shape}, {"element_type", to_string(value.element())}}});
+  }
+
+  /// Returns the layer's id.
+  std::size_t write_result(const Layer& layer) {
+    const std::size_t id = open_layer(layer.name() + "/result", "Result", 1);
+    if (is_main_) xml_.attribute("output_names", listed_name(layer.name()));
+    write_inputs(id, {source_of(layer.input(0))}, layer.as<Output>()->layout);
+    xml_.close();
+    return id;
+  }
+
+  Source write_constant(const Tensor& tensor, const std::string& name, const std::string& names = {}) {
+    Source source{{open_layer(name, "Const", 1), 0}, tensor.type()};
+    xml_.open("data").attribute("element_type", to_string(tensor.element()));
+    xml_.attribute("shape", attribute_text(tensor.shape()));
+    xml_.attribute("offset", bin_.place(tensor)).attribute("size", tensor.byte_size()).close();
+    xml_.open("output");
+    write_port(0, source.type, names);
+    xml_.close();
+    xml_.close();
+    return source;
+  }
+
+  void write_operation(const Layer& layer, const Form& form) {
+    std::vector<Source> sources;
+    if (form.inputs) {
+      for (const auto& [value, constant] : *form.inputs) {
+        sources.push_back(constant ? write_constant(*constant, {}) : source_of(value));
+      }
+    } else {
+      for (const Value input : layer.inputs()) sources.push_back(source_of(input));
+    }
+    const std::size_t id = open_layer(layer.name(), form.type, form.opset);
+    first_output_[&layer] = {id, sources.size()};
+    if (!form.attributes.empty()) xml_.open("data").attributes(form.attributes).close();
+    write_hints(form.hints);
+    write_inputs(id, sources);
+    xml_.open("output");
+    for (std::size_t index = 0; index < layer.output_count(); ++index) {
+      const Value output = layer.output(index);
+      write_port(sources.size() + index, output.type(), tensor_names(output), layout_of(output));
+    }
+    xml_.close();
+    write_bodies(original(layer.op()), sources.size());
+    xml_.close();
+  }
+
+  std::size_t open_layer(const std::string& name, std::string_view type, int opset) {
+    const std::size_t id = next_id_++;
+    xml_.open("layer").attribute("id", id);
+    xml_.attribute("name", layer_names_.take(name.empty() ? fmt::format("{}_{}", type, id) : name));
+    xml_.attribute("type", type);
+    xml_.attribute("version", opset == Form::kExtension ? "extension" : "opset" + std::to_string(opset));
+    return id;
+  }
+
+  void write_hints(const std::vector<std::string_view>& hints) {
+    if (hints.empty()) return;
+    xml_.open("rt_info");
+    for (const std::string_view hint : hints)
+      xml_.open("attribute").attribute("name", hint).attribute("version", 0).close();
+    xml_.close();
+  }
+
+  Source source_of(Value value) const {
+    const PortId first = first_output_.at(&value.producer());
+    return {{first.layer, first.port + value.index()}, value.type()};
+  }
+
+  void write_inputs(std::size_t id, const std::vector<Source>& sources, const std::string& layout = {}) {
+    if (sources.empty()) return;
+    xml_.open("input");
+    for (std::size_t port = 0; port < sources.size(); ++port) {
+      write_port(port, sources[port].type, {}, layout);
+      edges_.emplace_back(sources[port].id, PortId{id, port});
+    }
+    xml_.close();
+  }
+
+  void write_port(std::size_t id, const TensorType& type, const std::string& names, const std::string& layout = {}) {
+    xml_.open("port").attribute("id", id).attribute("precision", precision(type.element));
+    if (!names.empty()) xml_.attribute("names", names);
+    if (type.shape) xml_.dims(*type.shape);
+    if (!layout.empty()) {
+      xml_.open("rt_info")
+          .open("attribute")
+          .attributes({{"name", "layout"}, {"version", 0}, {"layout", layout}})
+          .close();
+      xml_.close();
+    }
+    xml_.close();
+  }
+
+  std::string tensor_names(Value value) const { return is_main_ ? listed_name(tensor_name(value)) : std::string(); }
+
+  void write_edges() {
+    xml_.open("edges");
+    for (const auto& [from, to] : edges_) {
+      xml_.open("edge").attribute("from-layer", from.layer).attribute("from-port", from.port);
+      xml_.attribute("to-layer", to.layer).attribute("to-port", to.port).close();
+    }
+    xml_.close();
+  }
+
+  void write_bodies(const Op& op, std::size_t input_count) {
+    write_opset_bodies(op, input_count, xml_, [this](std::string_view tag, const Graph& body) {
+      xml_.open(tag);
+      BodyIds ids = GraphWriter(body, xml_, bin_, false).write();
+      xml_.close();
+      return ids;
+    });
+  }
+
+  const Graph& graph_;
+  XmlWriter& xml_;
+  BinLayout& bin_;
+  bool is_main_;
+  std::size_t next_id_ = 0;
+  UniqueNames layer_names_;
+  std::unordered_map<const Layer*, PortId> first_output_;
+  std::vector<std::pair<PortId, PortId>> edges_;
+};
+
+}  // namespace
+
+void write_opset(const Graph& graph, XmlWriter& xml, BinLayout& bin) {
+  xml.open("net").attribute("name", graph.name).attribute("version", 11);
+  GraphWriter(graph, xml, bin, true).write();
+  write_model_info(graph, xml);
+  xml.close();
+}
+
+void write_model_info(const Graph& graph, XmlWriter& xml) {
+  if (graph.runtime_options.empty() && graph.metadata.empty() && graph.conversion.empty()) return;
+  // A model's own keys can be any text, so they are no tags.
+  const auto write_section = [&xml](std::string_view tag, const Graph::Metadata& entries, bool keys_are_tags) {
+    if (entries.empty()) return;
+    xml.open(tag);
+    for (const auto& [key, value] : entries) {
+      (keys_are_tags ? xml.open(key) : xml.open("info").attribute("name", key)).attribute("value", value).close();
+    }
+    xml.close();
+  };
+  xml.open("rt_info");
+  write_section("runtime_options", graph.runtime_options, true);
+  write_section("framework", graph.metadata, false);
+  write_section("onnx2ir", graph.conversion, true);
+  xml.close();
+}
+
+}  // namespace onnx2ir::xml

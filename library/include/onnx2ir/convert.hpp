@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// Converts ONNX models to OpenVINO IR. Nothing is printed, and any number of threads may convert at the same time.
+/// A malformed option is thrown as std::invalid_argument; whatever is wrong with a model or a file as
+/// std::runtime_error. The messages are meant for the user.
+namespace onnx2ir {
+
+/// Each field is the flag of `onnx2ir convert` with the same name, and text is spelled as on the command line.
+/// Empty text or 0 leaves a flag out.
+struct Options {
+  int ir_version = 11;
+  std::string input;
+  std::string input_shape;
+  std::string output;
+  long long batch = 0;
+  std::string layout;
+  std::string source_layout;
+  std::string target_layout;
+  bool reverse_input_channels = false;
+  std::string mean_values;
+  std::string scale_values;
+  bool fp16 = false;
+  bool tensor_iterator = false;
+  bool keep_unknown = false;
+  std::vector<std::string> op_libraries;
+  std::vector<std::string> disabled_passes;
+  std::string model_name;
+  double scale = 0;
+  bool static_shape = false;
+  std::string frozen_inputs;
+  std::vector<std::string> disabled_workarounds;
+};
+
+struct Converted {
+  std::string xml_path;
+  std::string bin_path;
+  /// How many layers of each type the .xml has.
+  std::map<std::string, std::size_t> layers;
+  /// With `fp16`, the constants that stay FP32, each with the reason.
+  std::map<std::string, std::string> kept_fp32;
+  std::vector<std::string> warnings;
+};
+
+/// Converts an ONNX or IR file. `destination` is the .xml, or else a folder for one that is called after the model.
+/// If it throws, any earlier .xml and .bin are as they were.
+[[gnu::visibility("default")]] Converted convert(const std::string& model_path, const std::string& destination,
+                                                 const Options& options = {});
+
+/// The same for the bytes of an ONNX model without external data. In a folder it is called model.xml.
+[[gnu::visibility("default")]] Converted convert(std::span<const std::byte> model, const std::string& destination,
+                                                 const Options& options = {});
+
+/// Every reason why `convert` would refuse the model, found without writing anything. Empty if there is none.
+[[gnu::visibility("default")]] std::vector<std::string> find_blockers(const std::string& model_path,
+                                                                      const Options& options = {});
+
+/// "1.2.3".
+[[gnu::visibility("default")]] std::string_view version();
+
+}  // namespace onnx2ir

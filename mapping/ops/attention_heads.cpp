@@ -1,0 +1,69 @@
+#include "mapping/ops/attention_heads.hpp"
+
+#include "ir/layers/reshaping.hpp"
+
+namespace onnx2ir::mapping {
+namespace {
+
+/// As the one free size of a Reshape. Naming it where it is known keeps an empty tensor's shape defined.
+std::int64_t known_or_rest(const Dim& size) { return size.is_static() ? size.value() : -1; }
+
+/// A 0 keeps that axis.
+Value regroup(Builder& b, Value x, const Ints& shape) { return b.emit(Reshape{true}, {x, b.list(shape)}); }
+
+}  // namespace
+
+Value split_heads(Builder& b, Value x, std::int64_t heads) {
+  require(x.rank() == 3, "needs [batch, sequence, features], but has {}", x.shape());
+  require(heads > 0, "the number of heads is {}", heads);
+  return b.swap_axes(regroup(b, x, {0, 0, heads, known_or_rest(x.dim(2) / heads)}), 1, 2);
+}
+
+Value merge_heads(Builder& b, Value x) {
+  return regroup(b, b.swap_axes(x, 1, 2), {0, 0, known_or_rest(x.dim(1) * x.dim(3))});
+}
+
+Value share_heads(Builder& b, Value x, Value query) {
+  const Dim& own = x.dim(1);
+  const Dim& wanted = query.dim(1);
+  if (own == wanted) return x;
+  if (own.is_static() && wanted.is_static()) {
+    require(wanted.divide_exactly(own).has_value(), "{} query heads cannot share {} key heads", wanted, own);
+  }
+  const Value repeats = b.concat({b.div(b.dim(query, 1), b.dim(x, 1)), b.list({1, 1})});
+  const Value repeated = b.broadcast(b.unsqueeze(x, {2}), repeats);
+  return b.reshape(repeated, b.concat({b.dim(x, 0), b.dim(query, 1), b.dims(x, {2, 3})}));
+}
+
+Value append_to_cache(Builder& b, Value past, Value fresh) { return past ? b.concat({past, fresh}, 2) : fresh; }
+
+Value add_masks(Builder& b, Value first, Value second) {
+  if (first && second) return b.add(first, second);
+  return first ? first : second;
+}
+
+Value soft_cap(Builder& b, Value scores, float cap) {
+  return cap > 0 ? b.mul(b.apply(Activation::Function::tanh, b.div(scores, cap)), cap) : scores;
+}
+
+Value Rotation::apply(Builder& b, Value x) const {
+  require(cosines.rank() == 3 && sines.rank() == 3, "the angles {} are not [batch, sequence, pairs]", cosines.shape());
+  const Value cosine = b.unsqueeze(cosines, {1});
+  const Value sine = b.unsqueeze(sines, {1});
+  const Value zero = b.list({0});
+  const Value pairs = b.dim(cosines, -1);
+  const Value width = b.mul(pairs, 2);
+  const Value real = interleaved ? b.slice(x, -1, zero, width, 2) : b.slice(x, -1, zero, pairs);
+  const Value imaginary = interleaved ? b.slice(x, -1, b.list({1}), width, 2) : b.slice(x, -1, pairs, width);
+  const Value first = b.sub(b.mul(real, cosine), b.mul(imaginary, sine));
+  const Value second = b.add(b.mul(imaginary, cosine), b.mul(real, sine));
+  Values pieces{first, second};
+  if (interleaved) {
+    const Value zipped = b.concat({b.unsqueeze(first, {4}), b.unsqueeze(second, {4})}, 4);
+    pieces = {regroup(b, zipped, {0, 0, 0, known_or_rest(cosines.dim(-1) * 2)})};
+  }
+  if (x.dim(-1) != cosines.dim(-1) * 2) pieces.push_back(b.slice(x, -1, width, b.list({Builder::kToTheEnd})));
+  return b.concat(pieces, -1);
+}
+
+}  // namespace onnx2ir::mapping

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "support/storage.hpp"
+
+namespace onnx2ir {
+
+/// A file mapped read-only, from which tensors are cut as views.
+class MappedFile : public std::enable_shared_from_this<MappedFile> {
+ public:
+  /// Throws, naming the path and the cause, unless it is a readable regular file.
+  static std::shared_ptr<const MappedFile> open(const std::string& path);
+
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  Bytes bytes() const { return bytes_; }
+
+  /// Storage for a part of the file; throws if it reaches past the end. Nothing is read yet.
+  std::shared_ptr<const Storage> view(std::size_t offset, std::size_t size) const;
+
+  /// Takes the pages around a part out of this process's memory. They stay readable.
+  void release(std::size_t offset, std::size_t size) const;
+
+  /// Copies a part without leaving its pages in this process's memory.
+  std::unique_ptr<Buffer> copy(std::size_t offset, std::size_t size) const;
+
+ private:
+  MappedFile() = default;
+
+  Bytes bytes_;
+  /// Negative once the file has been closed.
+  int descriptor_ = -1;
+};
+
+}  // namespace onnx2ir

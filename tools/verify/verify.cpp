@@ -1,0 +1,239 @@
+#include "tools/verify/verify.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "converter/edit/edit_onnx.hpp"
+#include "converter/edit/preprocess.hpp"
+#include "converter/rewriting/constant_folding.hpp"
+#include "ir/xml/net.hpp"
+#include "ir/xml/read.hpp"
+#include "ir/xml/xml_writer.hpp"
+#include "mapping/import.hpp"
+#include "runtime/helpers/convert.hpp"
+#include "support/in_file.hpp"
+#include "tools/verify/comparer.hpp"
+#include "tools/verify/sample_inputs.hpp"
+#include "tools/verify/test_data.hpp"
+
+namespace onnx2ir {
+namespace {
+
+constexpr double kTolerance = 1e-3;
+constexpr double kHalfTolerance = 5e-2;
+/// Made-up inputs may never meet the condition that ends a loop.
+constexpr std::int64_t kMostLoopSteps = 20'000;
+
+/// Gives the model's open dimensions the sizes that conversion has fixed, which nothing else would run with.
+void adopt_input_shapes(const Graph& result, frontend::Model& model) {
+  for (frontend::ValueInfo& input : model.graph.inputs) {
+    const Layer* const converted = find_input(result, input.name);
+    if (converted == nullptr || !converted->output().type().shape) continue;
+    const Shape& fixed = converted->output().shape();
+    std::optional<Shape>& shape = input.type.shape;
+    if (!shape || (fixed.is_static() && fixed.size() == shape->size())) shape = fixed;
+    for (std::size_t axis = 0; shape->size() == fixed.size() && axis < fixed.size(); ++axis) {
+      if (fixed[axis].is_static()) (*shape)[axis] = fixed[axis];
+    }
+  }
+}
+
+/// No pass runs, and no layer is folded away.
+Graph import_as_it_is(const frontend::Model& model) {
+  ConstantFolding folding(ConstantFolding::Policy::annotate);
+  Diagnostics diagnostics;
+  Graph graph = mapping::import_model(model, &folding, diagnostics);
+  graph.erase_dead_layers();
+  for (const std::vector<Problem>& problems : {diagnostics.problems, mapping::unconverted_nodes(graph)}) {
+    if (!problems.empty()) throw Error(to_string(problems.front()));
+  }
+  return graph;
+}
+
+Graph load_result(const std::string& path, const VerifyOptions& options) {
+  const std::optional<frontend::Model> model = ModelSource(path).load_if_onnx(options.op_libraries);
+  return model ? import_as_it_is(*model) : xml::read_ir(path);
+}
+
+/// The source, edited as in conversion.
+Graph load_source(const std::string& path, const VerifyOptions& options, const Graph& result) {
+  const Edits edits = options.conversion ? options.conversion->edits : Edits();
+  std::optional<frontend::Model> model = ModelSource(path).load_if_onnx(options.op_libraries);
+  PortEdits ports;
+  if (model) {
+    ports = edit_onnx(edits, *model);
+    apply_input_specs(options.shapes, *model);
+    if (!options.conversion) adopt_input_shapes(result, *model);
+  }
+  Graph graph = model ? import_as_it_is(*model) : xml::read_ir(path);
+  Diagnostics ignored;
+  preprocess(model ? ports : edits_for_ir(edits, graph), Preprocessing::literal, graph, ignored);
+  return graph;
+}
+
+/// Gives the result's inputs and outputs back the names that its file could not spell.
+void restore_port_names(const std::vector<Layer*>& source, const std::vector<Layer*>& result) {
+  for (const Layer* port : source) {
+    const std::string written = xml::as_written(port->name());
+    if (written == port->name() || std::ranges::count(source, written, &Layer::name) > 0) continue;
+    const auto twin = std::ranges::find(result, written, &Layer::name);
+    if (twin != result.end()) (*twin)->set_name(port->name());
+  }
+}
+
+bool is_classic(const std::string& path) { return xml::is_ir_file(path) && xml::read_net(path).is_classic(); }
+
+bool holds_halves(const Graph& graph) {
+  bool found = false;
+  for_each_layer(graph, [&found](const Layer& layer) {
+    for (const Value value : layer.inputs()) {
+      found = found || value.element() == ElementType::f16 || value.element() == ElementType::bf16;
+    }
+  });
+  return found;
+}
+
+bool has_nan(const Tensor& tensor) {
+  const Tensor floats = runtime::convert(tensor, ElementType::f32);
+  return std::ranges::any_of(floats.values<float>(), [](float value) { return std::isnan(value); });
+}
+
+/// Tries recipes until the source runs, and if possible without NaN, which would compare equal whatever its cause.
+Comparer::Truth run_on_samples(const Comparer& comparer, const Graph& source, const Feed& given, std::uint64_t seed) {
+  runtime::Session session;
+  if (given.size() < source.inputs().size()) session.most_loop_steps = kMostLoopSteps;
+  std::optional<Comparer::Truth> with_nan;
+  std::string first_failure;
+  for (const Recipe& recipe : recipes_for(source, given)) {
+    if (with_nan && recipe.numbers == Recipe::Numbers::mixed) break;
+    try {
+      Comparer::Truth truth = comparer.run_source(sample_inputs(source, given, recipe, seed), session);
+      if (std::ranges::none_of(truth.outputs, has_nan)) return truth;
+      if (!with_nan) with_nan = std::move(truth);
+    } catch (const Error& error) {
+      if (given.size() == source.inputs().size()) throw;
+      if (first_failure.empty()) first_failure = error.what();
+    }
+  }
+  if (with_nan) return std::move(*with_nan);
+  throw Error("the model does not run on made-up inputs: " + first_failure,
+              "pass your own to 'onnx2ir verify' with --input NAME=FILE.npy, or their shapes with --shape");
+}
+
+std::string describe_inputs(const Feed& inputs, const Feed& given, std::uint64_t seed) {
+  std::vector<std::string> items;
+  for (const auto& [name, tensor] : inputs)
+    items.push_back(fmt::format("{} {}{}", printable(name), tensor.type(), given.contains(name) ? " (given)" : ""));
+  std::string text = joined(items);
+  if (given.size() < inputs.size()) text += fmt::format("; seed {}", seed);
+  return text.empty() ? "none" : text;
+}
+
+void warn_of_blind_spots(const Graph& source, const Tensors& outputs, std::vector<std::string>& warnings) {
+  for (std::size_t at = 0; at < outputs.size(); ++at) {
+    if (outputs[at].size() > 0 && !has_nan(outputs[at])) continue;
+    warnings.push_back(fmt::format("output {} {} on these inputs, so it proves little; try inputs of your own",
+                                   quote(source.outputs()[at]->name()),
+                                   outputs[at].size() == 0 ? "is empty" : "holds NaN"));
+  }
+}
+
+Feed given_inputs(const Graph& source, const VerifyOptions& options) {
+  Feed given = load_feed(resolve_input_files(options.input_files, source));
+  for (const auto& [name, tensor] : options.inputs) {
+    require(find_input(source, name) != nullptr, "there is no input {}", quote(name));
+    given[name] = tensor;
+  }
+  require(given.empty() || options.data_folder.empty(), "test data brings its own inputs");
+  return given;
+}
+
+/// IR v7 names layers alone, and a fused layer is called after its first node, not after the tensor that it gives.
+void restore_tensor_names(const Graph& classic, const std::optional<WeightCheck>& fresh) {
+  for (const Layer& layer : classic) {
+    for (const Value value : layer.outputs()) {
+      const bool is_known = fresh && fresh->tensor_names.contains(value.name());
+      value.set_name(is_known ? fresh->tensor_names.at(value.name()) : "");
+    }
+  }
+}
+
+std::string describe(const std::optional<WeightCheck>& weights) {
+  if (!weights) return "checked by running alone";
+  if (!weights->damage) return counted(weights->tensor_count, "tensor") + ", as a fresh conversion gives them";
+  return fmt::format("those of layer {} differ from a fresh conversion's: {}", quote(weights->damage->name),
+                     to_string(*weights->damage));
+}
+
+std::string describe(const Trial& trial) {
+  std::string text = fmt::format("  Inputs     {}\n", trial.inputs);
+  for (const Difference& output : trial.outputs) {
+    text += fmt::format("  Output     {} {}: {}\n", printable(output.name), output.expected, to_string(output));
+  }
+  if (!trial.failure.empty()) return text + fmt::format("  Not run    {}\n", trial.failure);
+  if (const std::optional<Difference>& first = trial.first_divergence) {
+    return text + fmt::format("  Diverges   first at tensor {}: {}\n", quote(first->name), to_string(*first));
+  }
+  return text + fmt::format("  Inside     {} compared, of which none diverges by itself\n",
+                            counted(trial.inner_count, "tensor"));
+}
+
+}  // namespace
+
+bool Trial::passed() const {
+  return failure.empty() && !first_divergence && std::ranges::all_of(outputs, &Difference::agrees);
+}
+
+bool Verification::passed() const {
+  return std::ranges::all_of(trials, &Trial::passed) && !(weights && weights->damage);
+}
+
+Verification verify_conversion(const std::string& source_path, const std::string& result_path, VerifyOptions options) {
+  const Graph result = in_file(result_path, [&] { return load_result(result_path, options); });
+  if (!options.conversion) {
+    options.conversion = in_file(source_path, [&] { return recorded_options(result, xml::is_ir_file(source_path)); });
+    if (options.conversion) options.conversion->op_libraries = options.op_libraries;
+  }
+  const Graph source = in_file(source_path, [&] { return load_source(source_path, options, result); });
+  restore_port_names(source.inputs(), result.inputs());
+  restore_port_names(source.outputs(), result.outputs());
+  for (const Layer* input : result.inputs()) {
+    require(find_input(source, input->name()) != nullptr, "{} has an input {} that {} lacks", quote(result_path),
+            quote(input->name()), quote(source_path));
+  }
+  const bool has_halves = holds_halves(source) || holds_halves(result);
+  Verification verification{options.tolerance.value_or(has_halves ? kHalfTolerance : kTolerance)};
+  const bool classic = is_classic(result_path);
+  if (options.conversion && xml::is_ir_file(result_path)) {
+    verification.weights = check_weights(source_path, result_path, *options.conversion, options.tolerance);
+  }
+  if (classic) restore_tensor_names(result, verification.weights);
+
+  const Comparer comparer(source, result, verification.tolerance, classic || is_classic(source_path));
+  const Feed given = in_file(source_path, [&] { return given_inputs(source, options); });
+
+  if (options.data_folder.empty()) {
+    const auto truth = in_file(source_path, [&] { return run_on_samples(comparer, source, given, options.seed); });
+    warn_of_blind_spots(source, truth.outputs, verification.warnings);
+    verification.trials.emplace_back(comparer.compare(truth)).inputs =
+        describe_inputs(truth.inputs, given, options.seed);
+    return verification;
+  }
+  for (const std::string& folder : find_data_sets(options.data_folder)) {
+    const DataSet set = load_data_set(folder, source);
+    Comparer::Truth truth = in_file(folder, [&] { return comparer.run_source(set.inputs); });
+    truth.outputs = set.outputs;
+    verification.trials.emplace_back(comparer.compare(truth)).inputs = printable(folder);
+  }
+  return verification;
+}
+
+std::string to_string(const Verification& verification) {
+  std::string text;
+  for (const Trial& trial : verification.trials) text += describe(trial);
+  text += fmt::format("  Weights    {}\n", describe(verification.weights));
+  return text + fmt::format("  Verified   {} (tolerance {})", verification.passed() ? "yes" : "NO: the models differ",
+                            verification.tolerance);
+}
+
+}  // namespace onnx2ir
