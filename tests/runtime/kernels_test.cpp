@@ -1,5 +1,5 @@
 // The corners of the kernels that no other engine can vouch for. Ordinary values are compared with ONNX Runtime's in
-// tests/e2e/test_kernels.py.
+// tests/e2e/runtime/test_kernels.py.
 
 #include <gtest/gtest.h>
 
