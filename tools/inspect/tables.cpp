@@ -19,7 +19,7 @@ A listed operator can still be refused for an attribute or a type that the chose
 The layers are the main ones that an operator becomes before fusion. They bear the classic names; IR v11 spells them as
 OpenVINO's operations, so that an Eltwise is an Add or a Multiply there, and a Permute a Transpose.
 
-<!-- Generated: onnx2ir ops --markdown > docs/operators.md -->
+<!-- Generated: scripts/generate_docs.sh -->
 
 | Operator | Opsets | Layers | In IR v7, where it differs |
 |---|---|---|---|)";

@@ -150,7 +150,13 @@ def test_the_page_in_a_browser(folder):
 
 def test_the_manual_lists_the_operators_of_the_table():
     page = onnx2ir("ops", "--markdown").stdout
-    assert (ROOT / "docs/operators.md").read_text() == page, "run: build/onnx2ir ops --markdown > docs/operators.md"
+    assert (ROOT / "docs/operators.md").read_text() == page, "run scripts/generate_docs.sh"
+
+
+def test_the_manual_lists_the_workarounds_of_the_table():
+    marked = r"<!-- Generated: .*?-->\n\n(.*)\n<!-- End of generated "
+    (table,) = re.findall(marked, (ROOT / "docs/limits.md").read_text(), re.DOTALL)
+    assert table == onnx2ir("ops", "--workarounds", "--markdown").stdout, "run scripts/generate_docs.sh"
 
 
 def test_ops_as_text_and_json():
