@@ -6,7 +6,7 @@
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   onnx2ir::ConvertOptions options;
-  options.ir_version = size % 2 == 0 ? 11 : 7;
+  options.target = &onnx2ir::all_targets()[size % onnx2ir::all_targets().size()];
   try {
     onnx2ir::prepare_conversion(onnx2ir::test::scratch_file(".onnx", {data, size}), options);
   } catch (const onnx2ir::Error&) {
