@@ -2,14 +2,13 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <string>
 #include <string_view>
 
 #include "support/error.hpp"
+#include "support/output_file.hpp"
 
 namespace onnx2ir::test {
 
@@ -28,14 +27,7 @@ testing::AssertionResult fails_with(std::string_view text, const Action& action)
 /// An empty folder that goes when the test ends.
 class TemporaryFolder {
  public:
-  TemporaryFolder() : path_(testing::TempDir() + "onnx2ir-XXXXXX") {
-    require(mkdtemp(path_.data()) != nullptr, "cannot create a temporary folder");
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() { std::filesystem::remove_all(path_); }
-
-  std::string path(std::string_view name = {}) const { return path_ + '/' + std::string(name); }
+  std::string path(std::string_view name = {}) const { return folder_.path() + '/' + std::string(name); }
 
   /// Returns the file's path.
   std::string write(std::string_view name, std::string_view contents) const {
@@ -49,7 +41,7 @@ class TemporaryFolder {
   }
 
  private:
-  std::string path_;
+  ScratchFolder folder_{testing::TempDir() + "test"};
 };
 
 }  // namespace onnx2ir::test

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "converter/passes/passes.hpp"
+#include "converter/rewriting/rewrite.hpp"
 #include "ir/layers/basic.hpp"
 #include "runtime/helpers/memory.hpp"
 
@@ -13,27 +14,6 @@ namespace {
 constexpr std::size_t kMostUnrolledLayers = 10000;
 
 bool all_constant(const Values& values) { return std::ranges::all_of(values, &Value::constant); }
-
-/// Repeats a body's layers in the builder's graph, and returns its outputs there.
-Values inlined(Builder& b, const Graph& body, const Values& arguments) {
-  std::unordered_map<Value, Value, Value::Hash> copies;
-  for (std::size_t index = 0; index < arguments.size(); ++index)
-    copies[body.inputs()[index]->output()] = arguments[index];
-  for (const Layer& layer : body) {
-    if (layer.as<Input>() != nullptr || layer.as<Output>() != nullptr || !layer.is_live()) continue;
-    Values inputs = layer.inputs();
-    for (Value& input : inputs) input = copies.at(input);
-    b.set_name(layer.name());
-    b.set_origin(layer.origin());
-    const auto* constant = layer.as<Constant>();
-    const Values outputs = constant != nullptr ? Values{b.constant(constant->value)} : b.emit_all(layer.op(), inputs);
-    for (std::size_t index = 0; index < outputs.size(); ++index) copies[layer.output(index)] = outputs[index];
-  }
-  b.set_name({});
-  Values results;
-  for (const Layer* output : body.outputs()) results.push_back(copies.at(output->input(0)));
-  return results;
-}
 
 /// Where a layer's operands and results lie, other than a loop's states.
 struct Ports {

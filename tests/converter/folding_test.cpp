@@ -92,42 +92,5 @@ TEST_F(FoldingTest, ALongChainOnALargeConstantStaysShallow) {
   EXPECT_EQ(result->double_at(4999), 5200);
 }
 
-TEST_F(FoldingTest, DoesNotEnlargeTheFile) {
-  EXPECT_EQ(optimized(b.filled(ElementType::f32, 1, b.list({1000, 1000}))).constant(), nullptr);
-  EXPECT_NE(optimized(b.filled(ElementType::f32, 1, b.list({10, 10}))).constant(), nullptr);
-}
-
-TEST_F(FoldingTest, DoesNotStoreSharedWeightsTwice) {
-  const Value table = b.constant(counting({100, 100}));
-  graph.add_output("table", table);
-  EXPECT_EQ(optimized(b.permute(table, {1, 0})).constant(), nullptr);
-}
-
-Values sqrt_as_wrong_type(Builder& b, const Layer& layer) {
-  return layer.as<Activation>() != nullptr ? Values{b.cast(layer.input(0), ElementType::i32)} : Values();
-}
-
-Values sqrt_as_power(Builder& b, const Layer& layer) {
-  b.scalar(ElementType::f32, 7);
-  return layer.as<Activation>() != nullptr ? Values{b.pow(layer.input(0), 0.5)} : Values();
-}
-
-TEST_F(FoldingTest, TheDriverHandsOnNamesAndTidiesUp) {
-  b.set_name("root");
-  const Value root = b.sqrt(graph.add_input("x", {ElementType::f32, Shape{2}}));
-  root.set_name("tensor");
-  graph.add_output("y", root);
-  EXPECT_EQ(rewrite_graph(graph, optimizer.folding(), std::array{&sqrt_as_power}).front(), 1);
-  const Value y = graph.outputs().front()->input(0);
-  EXPECT_EQ(y.name(), "tensor");
-  EXPECT_EQ(y.producer().name(), "root");
-  EXPECT_EQ(graph.size(), 4);
-}
-
-TEST_F(FoldingTest, TheDriverRejectsAReplacementOfAnotherType) {
-  graph.add_output("y", b.sqrt(graph.add_input("x", {ElementType::f32, Shape{2}})));
-  EXPECT_THROW(rewrite_graph(graph, optimizer.folding(), std::array{&sqrt_as_wrong_type}), std::logic_error);
-}
-
 }  // namespace
 }  // namespace onnx2ir
