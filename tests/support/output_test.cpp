@@ -3,10 +3,9 @@
 #include <filesystem>
 #include <numeric>
 
-#include "ir/xml/bin_layout.hpp"
-#include "ir/xml/xml_writer.hpp"
 #include "support/mapped_file.hpp"
 #include "support/output_file.hpp"
+#include "support/weight_stream.hpp"
 #include "tests/expect.hpp"
 
 namespace onnx2ir {
@@ -43,41 +42,26 @@ TEST(OutputFile, RestoresEarlierFilesIfACommitFails) {
   EXPECT_EQ(folder.read("m.xml"), "earlier");
 }
 
-TEST(BinLayout, StoresEqualTensorsOnceAndAlignsThem) {
-  xml::BinLayout layout;
-  EXPECT_EQ(layout.place(Tensor::of<std::uint8_t>({3}, {1, 2, 3})), 0);
-  EXPECT_EQ(layout.place(Tensor::list({7, 8})), 8);
-  EXPECT_EQ(layout.place(Tensor::list({7, 8})), 8);
-  EXPECT_EQ(layout.place(Tensor::list({7, 9})), 24);
-  EXPECT_EQ(layout.size(), 40);
-}
-
-TEST(WeightStream, WritesLargeAndSmallTensorsWhereTheyBelong) {
+TEST(WeightStream, WritesLargeAndSmallPiecesWhereTheyBelong) {
   const test::TemporaryFolder folder;
-  xml::BinLayout layout;
-  std::vector<std::pair<std::size_t, Tensor>> placed;
-  for (const std::int64_t length : {3, 1'000'001, 5, 7, 70'000, 1}) {
+  std::vector<Placement> placements;
+  std::size_t end = 0;
+  for (const std::int32_t length : {3, 1'000'001, 5, 7, 70'000, 1}) {
     std::vector<std::int32_t> numbers(length);
-    std::iota(numbers.begin(), numbers.end(), static_cast<std::int32_t>(length));
-    const Tensor tensor = Tensor::of({length}, numbers);
-    placed.emplace_back(layout.place(tensor), tensor);
+    std::iota(numbers.begin(), numbers.end(), length);
+    // Some pieces follow a gap, as alignment leaves them.
+    const std::size_t offset = end + length % 5;
+    placements.push_back({offset, std::make_shared<Buffer>(std::as_bytes(std::span(numbers)))});
+    end = offset + placements.back().bytes->size();
   }
   OutputFile file(folder.path("m.bin"));
-  file.extend(layout.size());
-  stream_weights(layout.placements(), file);
+  file.extend(end);
+  stream_weights(placements, file);
   OutputFile::commit({&file});
   const auto written = MappedFile::open(folder.path("m.bin"));
-  for (const auto& [offset, tensor] : placed) {
-    EXPECT_TRUE(same_bytes(*written->view(offset, tensor.byte_size()), *tensor.storage())) << offset;
+  for (const auto& [offset, bytes] : placements) {
+    EXPECT_TRUE(same_bytes(*written->view(offset, bytes->size()), *bytes)) << offset;
   }
-}
-
-TEST(XmlWriter, EscapesWhateverANameHolds) {
-  std::string text;
-  xml::XmlWriter writer([&text](std::string_view part) { text += part; });
-  writer.open("layer").attribute("name", "<a>&\"\n\x01\xff").close();
-  writer.finish();
-  EXPECT_EQ(text, "<?xml version=\"1.0\"?>\n<layer name=\"&lt;a&gt;&amp;&quot;&#10;\\x01\\xff\"/>\n");
 }
 
 }  // namespace
