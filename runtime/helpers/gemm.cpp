@@ -10,17 +10,21 @@
 
 // The usual blocked product: a block of b is copied into panels that stay in the second-level cache, and a tile of c
 // stays in registers while a few rows of a pass over one panel. a is read where it lies, so weights need no copy.
+// The inner functions are always inlined: Clang's `flatten` goes one call deep, and would leave them without AVX2.
 namespace onnx2ir::runtime {
 namespace {
 
-using Lanes = float __attribute__((vector_size(32)));
+/// A vector must fit a register: GCC keeps a wider one in memory, which is many times slower.
+using WideLanes = float __attribute__((vector_size(32)));
+using NarrowLanes = float __attribute__((vector_size(16)));
 
+template <class Lanes>
 constexpr std::int64_t kLanes = sizeof(Lanes) / sizeof(float);
-/// Twelve vectors of sums leave AVX2 the four registers that the operands need.
+/// Twelve vectors of sums leave x86 the four registers that the operands need.
 constexpr std::int64_t kTileRows = 6;
-constexpr std::int64_t kTileColumns = 2 * kLanes;
+constexpr std::int64_t kPanelColumns = 2 * kLanes<WideLanes>;
 constexpr std::int64_t kBlockDepth = 256;
-constexpr std::int64_t kBlockColumns = 14 * kTileColumns;
+constexpr std::int64_t kBlockColumns = 14 * kPanelColumns;
 /// With fewer rows, copying b costs more than it saves.
 constexpr std::int64_t kFewestBlockedRows = 4;
 
@@ -31,20 +35,21 @@ Matrix<T> part_of(const Matrix<T>& whole, std::int64_t row, std::int64_t rows, s
           whole.row_step, whole.column_step};
 }
 
-/// Copies at most kTileColumns columns, and fills the rest with zeros.
-void pack_panel(const Matrix<float>& b, float* panel) {
-  for (std::int64_t row = 0; row < b.rows; ++row, panel += kTileColumns) {
-    if (b.columns == kTileColumns && b.column_step == 1) {
-      std::memcpy(panel, &b.at(row, 0), kTileColumns * sizeof(float));
+/// Copies at most kPanelColumns columns, and fills the rest with zeros.
+[[gnu::always_inline]] inline void pack_panel(const Matrix<float>& b, float* panel) {
+  for (std::int64_t row = 0; row < b.rows; ++row, panel += kPanelColumns) {
+    if (b.columns == kPanelColumns && b.column_step == 1) {
+      std::memcpy(panel, &b.at(row, 0), kPanelColumns * sizeof(float));
     } else {
-      std::fill_n(panel, kTileColumns, 0.0F);
+      std::fill_n(panel, kPanelColumns, 0.0F);
       for (std::int64_t column = 0; column < b.columns; ++column) panel[column] = b.at(row, column);
     }
   }
 }
 
-void add_row(const Lanes& sums, std::int64_t columns, float* c) {
-  if (columns >= kLanes) {
+template <class Lanes>
+[[gnu::always_inline]] inline void add_row(const Lanes& sums, std::int64_t columns, float* c) {
+  if (columns >= kLanes<Lanes>) {
     Lanes total;
     std::memcpy(&total, c, sizeof(total));
     total += sums;
@@ -56,18 +61,19 @@ void add_row(const Lanes& sums, std::int64_t columns, float* c) {
 }
 
 /// A tile that is `Width` vectors wide. If a lacks rows, its last one is computed again and thrown away.
-template <std::int64_t Width>
-void multiply_tile(const Matrix<float>& a, const float* panel, std::int64_t columns, float* c, std::int64_t c_step) {
+template <class Lanes, std::int64_t Width>
+[[gnu::always_inline]] inline void multiply_tile(const Matrix<float>& a, const float* panel, std::int64_t columns,
+                                                 float* c, std::int64_t c_step) {
   std::array<const float*, kTileRows> rows{};
   for (std::int64_t row = 0; row < kTileRows; ++row) rows[row] = &a.at(std::min(row, a.rows - 1), 0);
   Lanes sums[kTileRows][Width] = {};  // NOLINT(*-avoid-c-arrays): a template would drop the vector's attributes
-  for (std::int64_t depth = 0; depth < a.columns; ++depth, panel += kTileColumns) {
+  for (std::int64_t depth = 0; depth < a.columns; ++depth, panel += kPanelColumns) {
 #pragma GCC unroll 6
     for (std::int64_t row = 0; row < kTileRows; ++row) {
 #pragma GCC unroll 2
       for (std::int64_t part = 0; part < Width; ++part) {
         Lanes operand;
-        std::memcpy(&operand, panel + part * kLanes, sizeof(operand));
+        std::memcpy(&operand, panel + part * kLanes<Lanes>, sizeof(operand));
         sums[row][part] += rows[row][depth * a.column_step] * operand;
       }
     }
@@ -76,24 +82,28 @@ void multiply_tile(const Matrix<float>& a, const float* panel, std::int64_t colu
   for (std::int64_t row = 0; row < kTileRows; ++row) {
 #pragma GCC unroll 2
     for (std::int64_t part = 0; part < Width; ++part) {
-      const std::int64_t first = part * kLanes;
+      const std::int64_t first = part * kLanes<Lanes>;
       if (row < a.rows) add_row(sums[row][part], columns - first, c + row * c_step + first);
     }
   }
 }
 
-void multiply_block(const Matrix<float>& a, const Matrix<float>& b, float* panels, float* c, std::int64_t c_step) {
-  for (std::int64_t column = 0; column < b.columns; column += kTileColumns) {
-    pack_panel(part_of(b, 0, b.rows, column, kTileColumns), panels + column * b.rows);
+template <class Lanes>
+[[gnu::always_inline]] inline void multiply_block(const Matrix<float>& a, const Matrix<float>& b, float* panels,
+                                                  float* c, std::int64_t c_step) {
+  for (std::int64_t column = 0; column < b.columns; column += kPanelColumns) {
+    pack_panel(part_of(b, 0, b.rows, column, kPanelColumns), panels + column * b.rows);
   }
   for (std::int64_t row = 0; row < a.rows; row += kTileRows) {
     const Matrix<float> rows = part_of(a, row, kTileRows, 0, a.columns);
-    for (std::int64_t column = 0; column < b.columns; column += kTileColumns) {
+    for (std::int64_t column = 0; column < b.columns; column += 2 * kLanes<Lanes>) {
       const std::int64_t remaining = b.columns - column;
-      if (remaining > kLanes) {
-        multiply_tile<2>(rows, panels + column * b.rows, remaining, c + row * c_step + column, c_step);
+      const std::int64_t within = column % kPanelColumns;
+      const float* const panel = panels + (column - within) * b.rows + within;
+      if (remaining > kLanes<Lanes>) {
+        multiply_tile<Lanes, 2>(rows, panel, remaining, c + row * c_step + column, c_step);
       } else {
-        multiply_tile<1>(rows, panels + column * b.rows, remaining, c + row * c_step + column, c_step);
+        multiply_tile<Lanes, 1>(rows, panel, remaining, c + row * c_step + column, c_step);
       }
     }
   }
@@ -101,27 +111,33 @@ void multiply_block(const Matrix<float>& a, const Matrix<float>& b, float* panel
 
 void multiply_blocked(Session& session, const Matrix<float>& a, const Matrix<float>& b, float* c, std::int64_t c_step) {
   // One panel row to spare, so that the panels can start on a cache line.
-  Tensor scratch = session.allocate(ElementType::f32, {kBlockDepth * kBlockColumns + kTileColumns});
+  Tensor scratch = session.allocate(ElementType::f32, {kBlockDepth * kBlockColumns + kPanelColumns});
   void* start = scratch.writable<float>().data();
   std::size_t space = scratch.byte_size();
-  auto* const panels = static_cast<float*>(std::align(kTileColumns * sizeof(float), 1, start, space));
+  auto* const panels = static_cast<float*>(std::align(kPanelColumns * sizeof(float), 1, start, space));
   for (std::int64_t column = 0; column < b.columns; column += kBlockColumns) {
     for (std::int64_t depth = 0; depth < b.rows; depth += kBlockDepth) {
       const Matrix<float> left = part_of(a, 0, a.rows, depth, kBlockDepth);
       const Matrix<float> right = part_of(b, depth, kBlockDepth, column, kBlockColumns);
-      vectorised([&] { multiply_block(left, right, panels, c + column, c_step); });
+#ifdef __x86_64__
+      if (has_wide_vectors()) {
+        with_wide_vectors([&] { multiply_block<WideLanes>(left, right, panels, c + column, c_step); });
+        continue;
+      }
+#endif
+      multiply_block<NarrowLanes>(left, right, panels, c + column, c_step);
     }
   }
 }
 
 template <class T>
-T dot(const T* a, std::int64_t a_step, const T* b, std::int64_t length) {
+[[gnu::always_inline]] inline T dot(const T* a, std::int64_t a_step, const T* b, std::int64_t length) {
   // Independent sums, which the compiler may keep in vectors.
-  std::array<T, kTileColumns> sums{};
+  std::array<T, kPanelColumns> sums{};
   std::int64_t at = 0;
-  for (; a_step == 1 && at + kTileColumns <= length; at += kTileColumns) {
-#pragma GCC unroll 1
-    for (std::int64_t lane = 0; lane < kTileColumns; ++lane) {
+  for (; a_step == 1 && at + kPanelColumns <= length; at += kPanelColumns) {
+#pragma GCC unroll 16
+    for (std::int64_t lane = 0; lane < kPanelColumns; ++lane) {
       sums[lane] = plus(sums[lane], times(a[at + lane], b[at + lane]));
     }
   }
@@ -133,7 +149,7 @@ T dot(const T* a, std::int64_t a_step, const T* b, std::int64_t length) {
 
 /// Reads b in the order in which it lies in memory, once for each row of a.
 template <class T>
-void multiply_rows(const Matrix<T> a, const Matrix<T> b, T* c, std::int64_t c_step) {
+[[gnu::always_inline]] inline void multiply_rows(const Matrix<T> a, const Matrix<T> b, T* c, std::int64_t c_step) {
   for (std::int64_t row = 0; row < a.rows; ++row) {
     T* const out = c + row * c_step;
     if (b.row_step == 1) {
