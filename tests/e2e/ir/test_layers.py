@@ -21,4 +21,4 @@ def test_every_layer_has_a_kernel():
 
 
 def test_every_layer_has_a_v11_form_or_is_lowered_to_those_that_do():
-    assert LAYERS - found(r"form_row<(\w+)", "ir/xml/v11") == {"ArgMax", "Dequantize", "Quantize", "ScaleShift"}
+    assert LAYERS - found(r"form_row<(\w+)", "ir/xml/opset") == {"ArgMax", "Dequantize", "Quantize", "ScaleShift"}

@@ -1,5 +1,7 @@
 """What training leaves in a model, random operators, and the normalisations."""
 
+import re
+
 import numpy as np
 import pytest
 from harness import check, convert, layer_counts, model, noise, onnx2ir, run_builtin, run_openvino, save
@@ -68,6 +70,20 @@ def test_seed_repeats_the_series_but_not_the_step(tmp_path, run):
     (first,), (second,) = (run(xml, {"n": np.array(2)}) for _ in range(2))
     np.testing.assert_array_equal(first, second)
     assert not np.array_equal(first[0], first[1])
+
+
+def test_each_pair_of_seeds_in_an_ir_gives_a_series_of_its_own(tmp_path):
+    xml = convert(model("(float[8] x) => (y) { y = RandomUniformLike<seed = 1.0>(x) }"), tmp_path)
+
+    def draw(global_seed, op_seed):
+        text = re.sub(r'global_seed="\w+"', f'global_seed="{global_seed}"', xml.read_text())
+        xml.write_text(re.sub(r'op_seed="\w+"', f'op_seed="{op_seed}"', text))
+        return run_builtin(xml, {"x": noise(8)})[0].tobytes()
+
+    pairs = [(5, 5), (6, 6), (5, 6), (6, 5)]
+    series = [draw(*pair) for pair in pairs]
+    assert [draw(*pair) for pair in pairs] == series
+    assert len(set(series)) == len(pairs)
 
 
 @pytest.mark.parametrize("shape", ["2, 6, 5", "N, 6, H, W", "2, 6, 2, 3, 4"])

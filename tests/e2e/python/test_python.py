@@ -6,17 +6,16 @@ import os
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnx
 import pytest
-from harness import PROGRAM, ROOT, assert_same, model, noise, run_onnxruntime, run_openvino, save
+from built import PACKAGE_FOLDER, python_module
+from harness import CORE, ROOT, assert_same, model, noise, run_onnxruntime, run_openvino, save
 
-PACKAGE_FOLDER = PROGRAM.parent / "python"
-sys.path.insert(0, str(PACKAGE_FOLDER))
-onnx2ir = (
-    pytest.importorskip("onnx2ir._native", reason="build with -DONNX2IR_BUILD_PYTHON=ON") and sys.modules["onnx2ir"]
-)
+onnx2ir = python_module()
+pytestmark = pytest.mark.libraries
 
 NET = model(
     "(float[N,3,4,4] x) => (float[N,50,2,2] y) { c = Conv(x, w) same = Identity(c) y = Relu(same) }",
@@ -54,6 +53,57 @@ def test_options_may_be_python_values(tmp_path):
     assert got.min() < 0
     assert_same([got.clip(0)], run_onnxruntime(NET, {"x": (x[:, ::-1] - np.float32([[[1]], [[2]], [[3]]])) / 2}))
     assert onnx2ir.verify(NET, xml, **options)
+    assert onnx2ir.verify(NET, xml)
+
+
+def test_model_name_scale_and_static_shape(tmp_path):
+    done = onnx2ir.convert(NET, tmp_path, model_name="edges", scale=4, static_shape=True)
+    assert (done.xml, CORE.read_model(done.xml).friendly_name) == (tmp_path / "edges.xml", "edges")
+    x = noise(2, 3, 4, 4)
+    assert_same(run_openvino(done.xml, {"x": x}), run_onnxruntime(NET, {"x": x / 4}))
+    assert ["input 'x'" in warning for warning in done.warnings] == [True]
+    assert onnx2ir.convert(NET, tmp_path, batch=1, static_shape=True).warnings == []
+
+
+@pytest.mark.parametrize("name", ["a,b", "a[0]", "a->b", "a\\,b"])
+def test_a_name_in_a_list_is_taken_as_it_is(name, tmp_path):
+    proto = model("(float[2] x) => (float[2] y) { a = Relu(x) b = Neg(x) sum = Add(a, b) y = Abs(sum) }")
+    proto.graph.node[2].output[0] = proto.graph.node[3].input[0] = name
+    x = np.float32([-1, 2])
+    assert_same(run_openvino(onnx2ir.convert(proto, tmp_path, output=[name]).xml, {"x": x}), [x.clip(0) - x])
+    assert_same(run_openvino(onnx2ir.convert(proto, tmp_path, input={name: [2]}).xml, {0: x}), [abs(x)])
+
+
+def test_inspect(tmp_path):
+    proto = onnx.ModelProto(producer_name="acme")
+    proto.MergeFrom(NET)
+    onnx.helper.set_model_props(proto, {"licence": "none"})
+    assert onnx2ir.inspect(proto) == onnx2ir.inspect(save(proto, tmp_path))
+    assert onnx2ir.inspect(proto) == onnx2ir.Inspection(
+        format="ONNX",
+        version=10,
+        producer="acme",
+        opsets=["ai.onnx 17"],
+        inputs={"x": "f32[N,3,4,4]"},
+        outputs={"y": "f32[N,50,2,2]"},
+        operators={"Conv": 1, "Identity": 1, "Relu": 1},
+        weight_bytes=50 * 27 * 4,
+        metadata={"licence": "none"},
+    )
+    converted = onnx2ir.inspect(onnx2ir.convert(proto, tmp_path).xml)
+    assert (converted.format, converted.version, converted.inputs) == ("IR", 11, {"x": "f32[?,3,4,4]"})
+    with pytest.raises(onnx2ir.Error, match=r"missing\.onnx"):
+        onnx2ir.inspect(tmp_path / "missing.onnx")
+
+
+def test_threads_simplify_in_place_in_one_folder(tmp_path):
+    paths = [tmp_path / f"{index}.onnx" for index in range(200)]
+    for path in paths:
+        onnx.save(NET, path)
+    with ThreadPoolExecutor(8) as pool:
+        results = list(pool.map(lambda path: onnx2ir.simplify(path, path, verify=True), paths))
+    assert all(result.operators_after == {"Conv": 1, "Relu": 1} for result in results)
+    assert set(tmp_path.iterdir()) == set(paths)
 
 
 @pytest.mark.parametrize("independent", [False, True])

@@ -1,17 +1,17 @@
 """`onnx2ir crop`, and linking what it leaves. These need the compiler, and the library beside the program."""
 
-import os
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
-from harness import PROGRAM, ROOT, convert, model, noise, onnx2ir
+from built import BUILD, COMPILER, call
+from harness import ROOT, convert, model, noise, onnx2ir
 
-LIBRARY = PROGRAM.with_name("libonnx2ir_runtime.a")
-MAPPING = PROGRAM.with_name("cropper_mapping_cpu.cfg")
-COMPILER = os.environ.get("CXX", "c++")
+LIBRARY = BUILD / "libonnx2ir_runtime.a"
+MAPPING = BUILD / "cropper_mapping_cpu.cfg"
 DEPENDENCIES = ["-lpugixml", "-lfmt"]
+
+pytestmark = pytest.mark.libraries
 
 PRINT_OUTPUT = """
 #include <cstdio>
@@ -27,12 +27,6 @@ int main(int, char** argv) try {
   std::puts(error.what());
 }
 """
-
-
-def call(*command, cwd=None):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, cwd=cwd)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def crop(*flags, library=LIBRARY, mapping=MAPPING, status=0):

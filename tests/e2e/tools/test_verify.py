@@ -163,3 +163,8 @@ def test_takes_test_data_as_the_truth(tmp_path):
     verify(tmp_path, "--data", tmp_path / "test_data_set_0")
     assert "4 of 4 values are wrong" in verify(tmp_path, "--data", tmp_path, status=1)
     assert "cannot open" in verify(tmp_path, "--data", tmp_path / "absent", status=1)
+
+
+@pytest.mark.parametrize("draw", ["RandomUniformLike<seed = 3.0>", "RandomNormalLike<seed = 3.0>", "RandomUniformLike"])
+def test_both_models_draw_the_same_random_numbers(draw, tmp_path):
+    convert(model(f"(float[8] x) => (float[8] y) {{ r = {draw}(x) y = Add(x, r) }}"), tmp_path, "--verify")

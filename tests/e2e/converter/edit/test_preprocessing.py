@@ -71,6 +71,14 @@ def test_folding_into_the_first_convolution(body, weights, layers, tmp_path):
     assert_same(run_builtin(convert(proto, tmp_path, *RECIPE, "--ir-version", "7"), {"data": PICTURE}), want)
 
 
+@pytest.mark.parametrize(("disabled", "is_folded"), [("fuse-pad", True), ("fuse-input-scale", False), ("all", False)])
+def test_only_its_own_pass_switches_folding_off(disabled, is_folded, tmp_path):
+    proto = network("prob = Conv(data, w)")
+    xml = convert(proto, tmp_path, *RECIPE, "--disable-pass", disabled)
+    assert_same(run_openvino(xml, {"data": PICTURE}), run_onnxruntime(proto, {"data": PREPROCESSED}))
+    assert (set(layer_counts(xml)) == {"Parameter", "Const", "Convolution", "Add", "Result"}) == is_folded
+
+
 def test_a_model_that_takes_nhwc(tmp_path):
     proto = network("t = Transpose <perm = [0,3,1,2]> (data) prob = Conv(t, w)", "1,6,5,3")
     want = run_onnxruntime(proto, {"data": PREPROCESSED.transpose(0, 2, 3, 1)})
