@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "ir/xml/classic/read_classic.hpp"
+
 namespace onnx2ir::classic {
 namespace {
 
@@ -42,13 +44,25 @@ Ints around(const Ints& shape, std::size_t axis) {
   return {1, element_count(sizes.first(axis)), shape[axis], element_count(sizes.subspan(axis + 1))};
 }
 
-bool is_made_by(Value x, std::string_view type) {
-  const auto* layer = x.made_by<ClassicLayer>();
-  return layer != nullptr && layer->type == type;
+bool is_of_type(const Layer& layer, std::string_view type) {
+  const auto* classic = layer.as<ClassicLayer>();
+  return classic != nullptr && classic->type == type;
+}
+
+const Tensor* repeated_blob(const Layer& layer) {
+  const Layer* source = &layer;
+  while (is_of_type(*source, "Tile") || is_of_type(*source, "Reshape")) source = &source->input(0).producer();
+  return is_of_type(*source, "Const") ? &source->as<ClassicLayer>()->blobs.front().tensor : nullptr;
 }
 
 void ClassicBuilder::choose_storage(const Values& sources) {
   stores_fp16_ = fp16_ != nullptr && std::ranges::none_of(sources, [this](Value one) { return fp16_->keeps(one); });
+}
+
+void ClassicBuilder::erase_dead_layers() {
+  const_layers_.clear();
+  as_f32_.clear();
+  graph().erase_dead_layers();
 }
 
 Tensor ClassicBuilder::stored(const Tensor& tensor) {
@@ -61,13 +75,22 @@ Tensor ClassicBuilder::stored(const Tensor& tensor) {
 }
 
 Values ClassicBuilder::add_all(ClassicLayer layer, Values inputs) {
+  std::erase_if(layer.attributes, [](const xml::Attribute& attribute) { return attribute.text.empty(); });
+  if (inputs.empty() || !std::ranges::all_of(inputs, &Value::constant))
+    return emit(std::move(layer), std::move(inputs));
+  // The engine would compute such a layer as it loads, which it cannot do for most types, and does wrongly for others.
+  const Values results = xml::read_back(builder_, layer, std::move(inputs));
+  require(std::ranges::all_of(results, &Value::constant), "a constant is too large for IR v7");
+  return results;
+}
+
+Values ClassicBuilder::emit(ClassicLayer layer, Values inputs) {
   for (Value& input : inputs) input = placed(input);
   for (const TensorType& type : layer.outputs) check_shape(*type.shape);
   for (auto& [name, tensor] : layer.blobs) {
     check_shape(Shape(tensor.shape()));
     tensor = stored(tensor);
   }
-  std::erase_if(layer.attributes, [](const xml::Attribute& attribute) { return attribute.text.empty(); });
   for (const xml::Attribute& attribute : layer.attributes) {
     require(!attribute.text.ends_with("nan"), "IR v7 cannot hold NaN as attribute '{}'", attribute.name);
   }
@@ -103,7 +126,9 @@ Value ClassicBuilder::list(const Ints& values) {
 
 Value ClassicBuilder::add_reshape(Value x, const Ints& shape) { return add("Reshape", {{"dim", shape}}, {x}, shape); }
 
-Value ClassicBuilder::copy(Value x) { return add_reshape(x, sizes_of(x)); }
+Value ClassicBuilder::copy(Value x) {
+  return x.constant() != nullptr ? add_const(*x.constant()) : add_reshape(x, sizes_of(x));
+}
 
 Value ClassicBuilder::convert(Value x, ElementType to) {
   if (x.element() == to || x.constant() != nullptr) return builder_.cast(x, to);
@@ -157,6 +182,8 @@ Value ClassicBuilder::tile(Value x, const Ints& repeats) {
     Ints working = fits ? shape : around(shape, axis);
     const std::size_t place = fits ? axis : 2;
     x = reshape(x, working);
+    // Repeating a constant is left to the engine, to keep the file small. It does that right if nothing else reads it.
+    if (x.constant() != nullptr) x = copy(x);
     working[place] = shape[axis] = checked_multiply(shape[axis], repeats[axis]);
     x = add("Tile", {{"axis", place}, {"tiles", repeats[axis]}}, {x}, working);
   }

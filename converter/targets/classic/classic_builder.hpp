@@ -41,7 +41,9 @@ class ClassicBuilder {
   Fp16Plan* fp16() const { return fp16_; }
   /// From now on floats go into the .bin as FP16, if the plan allows that for all these values of the source graph.
   void choose_storage(const Values& sources);
+  void erase_dead_layers();
 
+  /// Gives constants if all the inputs are constants.
   Values add_all(ClassicLayer layer, Values inputs);
   /// A layer with one output, of its first input's element type.
   Value add(std::string type, Attributes attributes, Values inputs, const Ints& shape, Blobs blobs = {});
@@ -77,6 +79,7 @@ class ClassicBuilder {
   Value pad(Value x, const Ints& begin, const Ints& end, std::string_view mode = "constant", float value = 0);
 
  private:
+  Values emit(ClassicLayer layer, Values inputs);
   Value add_reshape(Value x, const Ints& shape);
   Tensor stored(const Tensor& tensor);
 
@@ -90,7 +93,11 @@ class ClassicBuilder {
   std::unordered_map<const Storage*, Tensor> as_f32_;
 };
 
-/// Whether a classic layer of this type gives the value.
-bool is_made_by(Value x, std::string_view type);
+/// Whether it is a classic layer of this type.
+bool is_of_type(const Layer& layer, std::string_view type);
+inline bool is_made_by(Value x, std::string_view type) { return is_of_type(x.producer(), type); }
+
+/// The blob of the Const that the layer is, or that it only tiles and reshapes; else null.
+const Tensor* repeated_blob(const Layer& layer);
 
 }  // namespace onnx2ir::classic

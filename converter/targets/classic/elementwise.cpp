@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "converter/targets/classic/rewrites.hpp"
 #include "converter/targets/classic/translation.hpp"
 #include "ir/layers/fake_quantize.hpp"
 
@@ -99,7 +100,7 @@ Value float_arithmetic(Translation& t, const Layer& layer, Operation operation) 
   const Value b = t.floats(layer.input(1));
   const Ints shape = sizes_of(layer.output());
   if (operation == Operation::sub) return t.eltwise("sum", a, t.power(b, 1, -1));
-  if (operation == Operation::div) {
+  if (operation == Operation::div && b.constant() == nullptr && !is_rounded(layer.output())) {
     const Value inverse = t.power(b, -1);
     return single_value(a) == 1.0F ? t.reshape(inverse, shape) : t.eltwise("mul", a, inverse);
   }
@@ -107,9 +108,18 @@ Value float_arithmetic(Translation& t, const Layer& layer, Operation operation) 
   return t.eltwise(spelled(kOperations, operation), a, b);
 }
 
-Value negated(Translation& t, Value x) {
-  return x.constant() != nullptr ? t.constants().sub(0, x) : t.eltwise("sub", t.constants().scalar(x.element(), 0), x);
+Value negated(Translation& t, Value x) { return t.eltwise("mul", x, -1); }
+
+/// Brings an i32 into the range of an integer of at most 16 bits.
+Value wrapped(Translation& t, Value x, ElementType to) {
+  const auto [low, high] = IntegerRange::of(to);
+  const double period = high - low + 1;
+  const Value rest = t.eltwise("sub", x, t.eltwise("mul", t.eltwise("div", x, period), period));
+  const Value excess = t.eltwise("sub", t.eltwise("greater", rest, high), t.eltwise("less", rest, low));
+  return t.eltwise("sub", rest, t.eltwise("mul", excess, period));
 }
+
+bool can_wrap(ElementType element) { return bit_width(element) <= 16; }
 
 /// The old floor_mod does not floor.
 Value remainder(Translation& t, Value a, Value b, bool takes_sign_of_b) {
@@ -121,14 +131,16 @@ Value remainder(Translation& t, Value a, Value b, bool takes_sign_of_b) {
   return t.eltwise("sub", rest, t.eltwise("mul", is_off, negated(t, b)));
 }
 
-/// In I32, which wraps round as i32 does. Any other type has to stay clear of both its own limits and those.
+/// In I32, which wraps round as i32 does. A wider type has to stay clear of both its own limits and those.
 Value integer_arithmetic(Translation& t, const Layer& layer, Operation operation) {
   const ElementType element = layer.output().element();
   const bool is_remainder = operation == Operation::mod || operation == Operation::floor_mod;
   const std::string_view name = is_remainder ? "" : spelled(kOperations, operation);
   if (operation == Operation::pow) refuse("IR v7 has no exact power of integers");
   const IntegerRange result = t.exact_range(layer);
-  if (element != ElementType::i32 && !(result.fits_i32() && result.lies_in(IntegerRange::of(element)))) {
+  const bool may_differ =
+      element != ElementType::i32 && !(result.fits_i32() && result.lies_in(IntegerRange::of(element)));
+  if (may_differ && !can_wrap(element)) {
     throw Error(fmt::format("IR v7 computes integers in I32, where this {} result could differ", element),
                 "cast the operands to int32 in the model, or convert to IR v11");
   }
@@ -137,8 +149,8 @@ Value integer_arithmetic(Translation& t, const Layer& layer, Operation operation
   if (is_remainder) return remainder(t, a, b, operation == Operation::floor_mod);
   // The CPU's sum goes through floats; its difference does not.
   const bool is_small = result.fits_f32() && t.range(layer.input(0)).fits_f32() && t.range(layer.input(1)).fits_f32();
-  if (operation == Operation::sum && !is_small) return t.eltwise("sub", a, negated(t, b));
-  return t.eltwise(name, a, b);
+  const Value y = operation == Operation::sum && !is_small ? t.eltwise("sub", a, negated(t, b)) : t.eltwise(name, a, b);
+  return may_differ ? wrapped(t, y, element) : y;
 }
 
 Values eltwise(Translation& t, const Layer& layer, const Eltwise& op) {
@@ -241,8 +253,10 @@ Values cast(Translation& t, const Layer& layer, const Cast& op) {
     // A float holds whatever a float is cut down to, which I32 does not.
     return {op.to == ElementType::i32 ? t.convert(whole, op.to) : whole};
   }
-  if (!t.range(source).lies_in(IntegerRange::of(op.to)))
-    refuse(fmt::format("IR v7 cannot wrap {} round to {}", source.element(), op.to));
+  if (!t.range(source).lies_in(IntegerRange::of(op.to))) {
+    if (!can_wrap(op.to)) refuse(fmt::format("IR v7 cannot wrap {} round to {}", source.element(), op.to));
+    return {wrapped(t, t.integers(source), op.to)};
+  }
   return {held_type(op.to) == ElementType::i32 && t.range(source).fits_i32() ? t.integers(source) : x};
 }
 

@@ -1,5 +1,6 @@
 #include "converter/targets/classic/encode.hpp"
 
+#include "converter/targets/classic/connect.hpp"
 #include "converter/targets/classic/finish.hpp"
 #include "converter/targets/classic/translation.hpp"
 #include "support/text.hpp"
@@ -17,11 +18,7 @@ void add_inputs(Translation& translation, const Graph& source, Diagnostics& diag
                                       .remedy = "set its shape with --input, or convert to IR v11"});
       continue;
     }
-    if (type.element == ElementType::f64) {
-      diagnostics.problems.push_back(
-          {.cause = fmt::format("input {} is f64, which IR v7 cannot hold", quote(input->name())),
-           .remedy = "export the model in float32, or convert to IR v11"});
-    } else if (!converts_exactly(type.element, element)) {
+    if (!converts_exactly(type.element, element)) {
       diagnostics.warnings.push_back({.cause = fmt::format("input {} is {} in IR v7, which has no {}",
                                                            quote(input->name()), element, type.element)});
     }
@@ -57,6 +54,15 @@ void encode(Graph& graph, Fp16Plan* fp16, Diagnostics& diagnostics) {
   add_outputs(translation, graph, diagnostics);
   if (!diagnostics.problems.empty()) return;
 
+  if (target.outputs().empty()) throw Error("the model has no output");
+  if (target.inputs().empty()) {
+    diagnostics.warnings.push_back(
+        {.cause =
+             fmt::format("output {} is a constant and the model has no input, so the Inference Engine will not load it",
+                         quote(target.outputs().front()->name()))});
+  } else {
+    connect_parts(translation);
+  }
   finish_layers(translation);
   name_layers(translation, diagnostics);
   if (fp16 != nullptr) declare_half_precision(target);

@@ -12,8 +12,7 @@ namespace {
 /// Whether the output's layer can bear its name.
 bool has_own_layer(const Layer& output) {
   const Value value = output.input(0);
-  const bool is_other_input = value.made_by<Input>() != nullptr && value.producer().name() != output.name();
-  return value.has_one_use() && value.producer().output_count() == 1 && !is_other_input;
+  return value.has_one_use() && value.producer().output_count() == 1 && value.made_by<Input>() == nullptr;
 }
 
 /// A layer with several outputs also claims the names of its ports, "name.0" and so on.
@@ -41,11 +40,47 @@ void name_inner_layers(Graph& graph, const std::unordered_set<const Layer*>& nam
 void warn_of_open_ports(const Graph& graph, Diagnostics& diagnostics) {
   for (const Layer& layer : graph) {
     if (std::ranges::none_of(layer.outputs(), [](Value output) { return output.uses().empty(); })) continue;
-    const std::string_view kind = layer.as<Input>() != nullptr ? "input" : "a result of layer";
     diagnostics.warnings.push_back(
-        {{}, {}, fmt::format("nothing reads {} {}, which makes it an output in IR v7", kind, quote(layer.name()))});
+        {.cause = fmt::format("nothing reads a result of layer {}, which makes it an output in IR v7",
+                              quote(layer.name()))});
   }
 }
+
+bool is_read_by(Value x, std::string_view type) {
+  return std::ranges::any_of(x.uses(), [type](const Use& use) { return is_of_type(*use.layer, type); });
+}
+
+/// The engine merges layers without asking which port of their common source they read: Convolutions into one with
+/// groups, equal ScaleShifts into one, a sigmoid and a product into Swish. It also loses the port when it drops a
+/// Power.
+bool has_confusable_ports(const Layer& layer) {
+  if (layer.output_count() < 2) return false;
+  const Values ports = layer.outputs();
+  const auto feeds = [](std::string_view type) { return [type](Value port) { return is_read_by(port, type); }; };
+  return std::ranges::all_of(ports, feeds("Convolution")) || std::ranges::all_of(ports, feeds("ScaleShift")) ||
+         std::ranges::any_of(ports, feeds("Activation")) || std::ranges::any_of(ports, feeds("Power"));
+}
+
+/// Whether the layer is, or may become part of, an activation that falls somewhere.
+bool may_fall(const Layer& layer) {
+  const auto* classic = layer.as<ClassicLayer>();
+  if (!is_of_type(layer, "ReLU") && !is_of_type(layer, "Activation")) return false;
+  return std::ranges::any_of(classic->attributes, [&layer](const xml::Attribute& attribute) {
+    return attribute.text.starts_with('-') || (attribute.text == "sigmoid" && !layer.input(0).has_one_use());
+  });
+}
+
+/// The engine moves an activation from after a max pooling into the Convolution before it, even one such as Swish.
+bool would_swap_with_activation(const Layer& layer) {
+  if (!is_of_type(layer, "Pooling")) return false;
+  Value source = layer.input(0);
+  while (is_made_by(source, "ScaleShift") || is_made_by(source, "PReLU")) source = source.producer().input(0);
+  return is_made_by(source, "Convolution") &&
+         std::ranges::any_of(layer.output().uses(), [](const Use& use) { return may_fall(*use.layer); });
+}
+
+/// The CPU of 2019 lets only one layer read a GEMM.
+bool is_shared_product(const Layer& layer) { return is_of_type(layer, "GEMM") && layer.output().uses().size() > 1; }
 
 }  // namespace
 
@@ -62,11 +97,11 @@ Value interpose_copy(ClassicBuilder& b, Value x) {
 }
 
 void finish_layers(ClassicBuilder& b) {
-  b.graph().erase_dead_layers();
-  // The CPU of 2019 lets only one layer read a GEMM.
+  b.erase_dead_layers();
   for (const Layer& layer : b.graph()) {
-    if (layer.output_count() == 1 && is_made_by(layer.output(), "GEMM") && layer.output().uses().size() > 1) {
-      interpose_copy(b, layer.output());
+    if (!is_shared_product(layer) && !has_confusable_ports(layer) && !would_swap_with_activation(layer)) continue;
+    for (const Value output : layer.outputs()) {
+      if (!output.uses().empty()) interpose_copy(b, output);
     }
   }
 }
@@ -82,7 +117,6 @@ void name_layers(ClassicBuilder& b, Diagnostics& diagnostics) {
       Graph::set_input(*output, 0, b.copy(output->input(0)));
     }
     Layer& producer = output->input(0).producer();
-    if (producer.as<Input>() != nullptr) continue;
     producer.set_name(names.take(output->name()));
     named.insert(&producer);
     if (producer.name() == output->name()) continue;
@@ -98,11 +132,10 @@ void name_layers(ClassicBuilder& b, Diagnostics& diagnostics) {
 
 void declare_half_precision(const Graph& graph) {
   for_each_layer(graph, [](const Layer& layer) {
+    const Tensor* blob = repeated_blob(layer);
     for (const Value output : layer.outputs()) {
-      const bool is_const = is_made_by(output, "Const");
-      if (output.element() != ElementType::f32) continue;
-      output.refine(
-          {{is_const ? layer.as<ClassicLayer>()->blobs.front().tensor.element() : ElementType::f16, output.shape()}});
+      if (output.element() == ElementType::f32)
+        output.refine({{blob != nullptr ? blob->element() : ElementType::f16, output.shape()}});
     }
   });
 }

@@ -10,14 +10,14 @@ namespace onnx2ir::classic {
 /// Makes all that read `x` read a copy of it, and returns the copy.
 Value interpose_copy(ClassicBuilder& b, Value x);
 
-/// Erases what is dead, and sees to layers that limit their consumers. The builder must add no constants afterwards.
+/// Erases what is dead, and puts a copy after each layer that the engine would not run as it is read.
 void finish_layers(ClassicBuilder& b);
 
 /// A classic output is a port that nothing reads, and bears its layer's name. This gives each output such a layer,
 /// gives all layers unique names, and warns of every name that had to change and of every further output.
 void name_layers(ClassicBuilder& b, Diagnostics& diagnostics);
 
-/// Declares every float port FP16, except for a Const whose blob stayed FP32.
+/// Declares every float port FP16, except for those that repeat a blob which stayed FP32.
 void declare_half_precision(const Graph& graph);
 
 }  // namespace onnx2ir::classic

@@ -86,9 +86,15 @@ bool acts_like(const Layer& layer, const Resample& op, const Resample& other) {
 }
 
 /// Only whole factors give the same neighbours in both engines. That of 2019 doubles the depth with the other two.
+/// That of 2020 multiplies by the inverse of the factor, which for some, such as 41, falls short of the next pixel.
 bool has_whole_factors(const Ints& from, const Ints& to) {
   for (std::size_t axis = 2; axis < from.size(); ++axis) {
     if (to[axis] % from[axis] != 0) return false;
+    const std::int64_t factor = to[axis] / from[axis];
+    const float step = static_cast<float>(from[axis]) / static_cast<float>(to[axis]);
+    for (std::int64_t place = 1; place < std::min(from[axis], kMostWeights); ++place) {
+      if (static_cast<float>(place * factor) * step < static_cast<float>(place)) return false;
+    }
   }
   return from.size() < 5 || to[4] != 2 * from[4] || to[3] != 2 * from[3] || to[2] == 2 * from[2];
 }
@@ -130,11 +136,12 @@ Values resample(Translation& t, const Layer& layer, const Resample& op) {
         {{"align_corners", coordinates == Coordinates::align_corners ? 1 : 0}, {"pad_beg", 0}, {"pad_end", 0}});
     return {t.reshape(t.add("Interp", std::move(attributes), {x}, to), sizes_of(layer.output()))};
   }
-  // The engine takes the scales from the ports, and needs a factor only to change the input's size.
+  // The engine takes the scales from the ports. It demands a factor all the same, but uses it only to change shapes.
   const std::int64_t factor = to.back() / from.back();
   if (std::equal(from.begin() + 2, from.end(), to.begin() + 2, [factor](auto a, auto b) { return a * factor == b; })) {
-    attributes = {{"factor", factor}};
+    attributes.clear();
   }
+  attributes.emplace_back("factor", static_cast<float>(to.back()) / static_cast<float>(from.back()));
   const std::string type = std::string("caffe.ResampleParameter.") + (is_nearest ? "NEAREST" : "LINEAR");
   attributes.insert(attributes.end(), {{"type", type}, {"antialias", 0}});
   return {t.reshape(t.add("Resample", std::move(attributes), {x}, to), sizes_of(layer.output()))};

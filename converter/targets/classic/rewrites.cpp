@@ -1,6 +1,7 @@
 #include "converter/targets/classic/rewrites.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <numbers>
 
@@ -45,9 +46,23 @@ Values expand_on_integers(Builder& b, const Activation& op, Value x) {
   }
 }
 
+bool is_rounded_within(Value x, int steps) {
+  return steps > 0 && std::ranges::any_of(x.uses(), [steps](const Use& use) {
+           const Layer& reader = *use.layer;
+           if (reader.output_count() != 1) return false;
+           const auto* activation = reader.as<Activation>();
+           constexpr std::array kRoundings{Function::floor, Function::ceil, Function::round};
+           if (activation != nullptr && std::ranges::count(kRoundings, activation->function) > 0) return true;
+           if (!reader.is<Eltwise, Clamp, Cast, Activation>() && !reader.traits().only_reshapes) return false;
+           return !is_float(reader.output().element()) || is_rounded_within(reader.output(), steps - 1);
+         });
+}
+
 bool is_always_true(Value condition) { return condition.constant() != nullptr && condition.constant()->int_at(0) != 0; }
 
 }  // namespace
+
+bool is_rounded(Value quotient) { return is_rounded_within(quotient, 3); }
 
 bool has_static_types(const Layer& layer) {
   const auto is_known = [](Value x) {
@@ -86,7 +101,8 @@ Values invert_constant_operand(Builder& b, const Layer& layer) {
   if (op == nullptr || layer.input(1).constant() == nullptr || !is_float(layer.input(1).element())) return {};
   if (op->operation == Operation::sub) return {b.add(layer.input(0), b.apply(Function::neg, layer.input(1)))};
   // The inverse of a half might overflow.
-  if (op->operation != Operation::div || bit_width(layer.output().element()) < 32) return {};
+  if (op->operation != Operation::div || bit_width(layer.output().element()) < 32 || is_rounded(layer.output()))
+    return {};
   return {b.mul(layer.input(0), b.div(1, layer.input(1)))};
 }
 

@@ -21,6 +21,9 @@ Values index_along_one_axis(Builder& b, const Layer& layer);
 /// Adds the sums so far to themselves at twice the distance each time.
 Values cumulative_sum_by_doubling(Builder& b, const Layer& layer);
 
+/// Whether a quotient is soon made whole, where the last bit that a reciprocal loses would show: floor(41 / 41).
+bool is_rounded(Value quotient);
+
 /// Whether every input and output has a known type and shape, and some elements.
 bool has_static_types(const Layer& layer);
 

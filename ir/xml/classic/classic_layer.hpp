@@ -13,6 +13,7 @@ namespace onnx2ir::xml {
 /// for its inputs and outputs and for TensorIterators. Its values are f32, f16 or i32.
 struct ClassicLayer {
   static constexpr std::string_view kName = "ClassicLayer";
+  static constexpr int kIrVersion = 7;
   static Traits traits() { return {.opaque = true}; }
 
   struct Blob {

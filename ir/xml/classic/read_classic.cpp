@@ -133,4 +133,17 @@ Graph read_classic(const Net& net) {
   return graph;
 }
 
+Values read_back(Builder& b, const ClassicLayer& layer, Values inputs) {
+  NetLayer written;
+  written.type = layer.type;
+  for (const Attribute& attribute : layer.attributes) written.add(attribute.name, attribute.text);
+  for (const Value input : inputs) written.inputs.push_back({.type = input.type()});
+  for (const TensorType& type : layer.outputs) written.outputs.push_back({.type = type});
+  for (const auto& [name, tensor] : layer.blobs)
+    written.blobs.push_back({std::string(name), tensor.element(), tensor.storage()});
+  std::vector<Values> outputs(1);
+  classic::read_layers(b, {std::move(written)}, ClassicLayer::kIrVersion, {std::move(inputs)}, outputs);
+  return outputs.front();
+}
+
 }  // namespace onnx2ir::xml

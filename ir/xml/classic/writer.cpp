@@ -175,7 +175,7 @@ void write_classic(const Graph& graph, XmlWriter& xml, BinLayout& bin) {
   const ElementType net_precision = has_half_precision(graph) ? ElementType::f16 : ElementType::f32;
   xml.open("net")
       .attribute("name", graph.name)
-      .attribute("version", 7)
+      .attribute("version", ClassicLayer::kIrVersion)
       .attribute("precision", precision(net_precision));
   Writer(xml, bin, net_precision).write_graph(Numbering(graph, true));
   write_model_info(graph, xml);
