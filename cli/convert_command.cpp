@@ -32,6 +32,7 @@ struct Arguments {
   /// Each conversion keeps two threads busy.
   std::int64_t jobs = std::max(std::thread::hardware_concurrency() / 2, 1U);
   bool verify = false;
+  EngineChoice engine;
   Verbosity verbosity = Verbosity::normal;
 };
 
@@ -47,7 +48,8 @@ Conversion prepare(const Arguments& given, const std::string& model) {
 }
 
 Verification check(const Arguments& given, const std::string& model, const std::string& xml) {
-  return verify_conversion(model, xml, {.op_libraries = given.options.op_libraries, .conversion = given.options});
+  return verify_conversion(
+      model, xml, {.op_libraries = given.options.op_libraries, .conversion = given.options, .engine = given.engine});
 }
 
 WrittenIr write_with_progress(const Arguments& given, const Conversion& conversion, const std::string& xml) {
@@ -167,7 +169,8 @@ class Batch {
 };
 
 int convert(const Arguments& given) {
-  check_usage(given.options);
+  check_usage(given.options.edits);
+  check_usage(given.engine);
   std::vector<std::string> paths = given.models;
   if (!given.input_model.empty()) paths.push_back(given.input_model);
   if (paths.empty()) throw UsageError("no model is given");
@@ -240,9 +243,12 @@ Command convert_command() {
       "  onnx2ir -m model.onnx --mean_values \"[123.7,116.3,103.5]\" --reverse_input_channels --fp16\n"
       "  onnx2ir models/ -o out --jobs 4\n\n"
       "Underscores may stand for hyphens, and --flag=value for --flag value. If a flag repeats, the last one wins.",
-      path_flags(*given) + conversion_flags(given->options) + grouped("Messages", message_flags(given->verbosity)) +
-          foreign_flags(),
-      [given] { return convert(*given); },
+      path_flags(*given) + engine_flags(given->engine) + conversion_flags(given->options) +
+          grouped("Messages", message_flags(given->verbosity)) + foreign_flags(),
+      [given] {
+        given->verify = given->verify || given->engine.uses_openvino;
+        return convert(*given);
+      },
   };
 }
 

@@ -73,14 +73,6 @@ std::vector<Option> foreign_flags() {
   return options;
 }
 
-void check_usage(const ConvertOptions& options) {
-  try {
-    options.edits.check();
-  } catch (const Error& error) {
-    throw UsageError(describe_failure(error));
-  }
-}
-
 std::vector<Option> grouped(const std::string& heading, std::vector<Option> options) {
   for (Option& option : options) option.group = heading;
   return options;

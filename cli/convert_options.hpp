@@ -14,7 +14,14 @@ std::vector<Option> conversion_flags(ConvertOptions& options);
 std::vector<Option> foreign_flags();
 
 /// Throws a UsageError if some of the flags cannot go together.
-void check_usage(const ConvertOptions& options);
+template <class Settings>
+void check_usage(const Settings& settings) {
+  try {
+    settings.check();
+  } catch (const Error& error) {
+    throw UsageError(describe_failure(error));
+  }
+}
 
 /// The options, listed under a heading in the help.
 std::vector<Option> grouped(const std::string& heading, std::vector<Option> options);

@@ -21,6 +21,7 @@ struct Arguments {
   std::vector<std::string> models;
   ConvertOptions options;
   std::string html;
+  bool all_releases = false;
   bool json = false;
   bool markdown = false;
   bool passes = false;
@@ -31,7 +32,7 @@ Option json_flag(Arguments& given) {
   return {"--json", "", "Print JSON instead", flag, [&given](Text) { given.json = true; }};
 }
 
-std::string describe(const ModelCoverage& model, int ir_version) {
+std::string describe(const ModelCoverage& model, const Target& target) {
   const std::string path = printable(model.path);
   if (!model.error.empty()) return fmt::format("{}: cannot be converted: {}", path, model.error);
   Rows rows{{"Operator", "Count", "Becomes"}};
@@ -40,8 +41,9 @@ std::string describe(const ModelCoverage& model, int ir_version) {
     if (blocked > 0) fate = blocked == count ? "NOT SUPPORTED" : fmt::format("{}; {} NOT SUPPORTED", layers, blocked);
     rows.push_back({name, fmt::format("{:>5}", count), fate});
   }
-  std::string text = fmt::format("{}: {}supported in IR v{}\n{}", path, model.is_supported() ? "" : "not ", ir_version,
-                                 table(rows, "  "));
+  std::string text = fmt::format("{}: {}supported in {}\n{}", path, model.is_supported() ? "" : "not ",
+                                 format_name(target), table(rows, "  "));
+  if (model.runs_in != nullptr) text += "\n  " + compatibility(*model.runs_in);
   for (const Problem& blocker : model.blockers) text += "\n  Blocker: " + to_string(blocker);
   if (model.cut) {
     text += fmt::format("\n  Cut: the rest of the model {} with {}", model.cut->is_tried ? "converts" : "may convert",
@@ -51,7 +53,7 @@ std::string describe(const ModelCoverage& model, int ir_version) {
 }
 
 std::string describe_total(const Coverage& coverage) {
-  std::string text = fmt::format("Supported in IR v{}: {} of {}", coverage.ir_version, coverage.supported_count(),
+  std::string text = fmt::format("Supported in {}: {} of {}", format_name(*coverage.target), coverage.supported_count(),
                                  counted(coverage.models.size(), "model"));
   Rows rows{{"Models", "Stopped by"}};
   for (const Coverage::Blocker& blocker : coverage.ranked_blockers()) {
@@ -59,6 +61,19 @@ std::string describe_total(const Coverage& coverage) {
         {fmt::format("{:>6}", blocker.models.size()), blocker.op.empty() ? blocker.causes.front() : blocker.op});
   }
   return rows.size() == 1 ? text : text + '\n' + table(rows, "  ");
+}
+
+std::string compare_releases(const Coverage& coverage) {
+  Rows rows{{"Model"}};
+  for (const Target& target : all_targets()) rows.front().push_back(to_string(target.release));
+  std::string reasons;
+  for (const ModelCoverage& model : coverage.models) {
+    std::vector<std::string>& row = rows.emplace_back(1, model.path);
+    for (const ModelCoverage::InRelease& result : model.releases) row.emplace_back(verdict(result));
+    const std::vector<std::string> lines = differences_between_releases(model);
+    if (!lines.empty()) reasons += fmt::format("\n\n{}\n  {}", printable(model.path), joined(lines, "\n  "));
+  }
+  return table(rows) + reasons;
 }
 
 void write_page(const Coverage& coverage, const std::string& path) {
@@ -73,47 +88,60 @@ void write_page(const Coverage& coverage, const std::string& path) {
 }
 
 int report_coverage(const Arguments& given) {
-  check_usage(given.options);
+  check_usage(given.options.edits);
   const std::vector<FoundModel> models = find_models(given.models);
-  Coverage coverage{given.options.target->ir_version};
+  Coverage coverage{given.options.target};
   {
     const ProgressBar bar("Checking", false);
     for (const FoundModel& found : models) {
-      const ModelCoverage& model = coverage.models.emplace_back(cover(found.path, given.options));
+      const ModelCoverage& model = coverage.models.emplace_back(cover(found.path, given.options, given.all_releases));
       bar.show(coverage.models.size(), models.size());
-      if (given.json) continue;
+      if (given.json || given.all_releases) continue;
       for (const std::string& line : describe_by_kind(model.warnings))
         print_warning(printable(model.path) + ": " + line);
-      print(describe(model, coverage.ir_version) + (models.size() > 1 ? "\n" : ""));
+      print(describe(model, *coverage.target) + (models.size() > 1 ? "\n" : ""));
     }
   }
-  if (given.json || models.size() > 1) print(given.json ? to_json(coverage) : describe_total(coverage));
+  if (given.json) {
+    print(to_json(coverage));
+  } else if (given.all_releases || models.size() > 1) {
+    print(given.all_releases ? compare_releases(coverage) : describe_total(coverage));
+  }
   if (!given.html.empty()) write_page(coverage, given.html);
   return coverage.supported_count() == models.size() ? kDone : kFailed;
 }
 
-int list_rewrites(const Arguments& given) {
-  Rows rows{{"Name", given.passes ? "What it does" : "Situation"}};
-  if (given.passes) {
-    for (const Pass& row : all_passes()) rows.push_back({std::string(row.name), std::string(row.description)});
-  } else {
-    for (const Workaround& row : all_workarounds()) rows.push_back({std::string(row.name), std::string(row.situation)});
+int list_passes() {
+  Rows rows{{"Name", "What it does"}};
+  for (const Pass& row : all_passes()) rows.push_back({std::string(row.name), std::string(row.description)});
+  print(table(rows));
+  return kDone;
+}
+
+int list_workarounds(const Arguments& given) {
+  Rows rows{{"Name", "Releases", "Situation"}};
+  for (const Workaround& row : all_workarounds()) {
+    if (given.options.given.empty() || row.releases.overlaps(given.options.target->releases())) {
+      rows.push_back({std::string(row.name), to_string(row.releases), std::string(row.situation)});
+    }
   }
-  print(given.markdown && !given.passes ? workarounds_as_markdown() : table(rows));
+  print(given.markdown ? workarounds_as_markdown() : table(rows));
   return kDone;
 }
 
 int list_operators(const Arguments& given) {
   if (given.json && (given.passes || given.workarounds)) throw UsageError("--json lists operators only");
-  if (given.passes || given.workarounds) return list_rewrites(given);
-  const std::vector<SupportedOperator> operators = supported_operators();
+  if (given.passes) return list_passes();
+  if (given.workarounds) return list_workarounds(given);
+  const std::vector<SupportedOperator> operators = supported_operators(*given.options.target);
   if (given.json || given.markdown) {
     print(given.json ? to_json(operators) : to_markdown(operators));
     return kDone;
   }
-  Rows rows{{"Operator", "Opsets", "Layers", "In IR v7, where it differs"}};
+  Rows rows{{"Operator", "Opsets", "Oldest target", "Layers", "In IR v7, where it differs"}};
   for (const SupportedOperator& op : operators) {
-    rows.push_back({op.name, op.opsets(), op.layers, op.classic_layers == op.layers ? "" : op.classic_layers});
+    rows.push_back({op.name, op.opsets(), to_string(op.oldest_target), op.layers,
+                    op.classic_layers == op.layers ? "" : op.classic_layers});
   }
   print(table(rows));
   return kDone;
@@ -153,10 +181,18 @@ Command coverage_command() {
       json_flag(*given),
       {"--html", "FILE", "Also write a page of models against operators", single, [given](Text v) { given->html = v; }},
   };
+  std::vector<Option> flags = conversion_flags(given->options);
+  Option& target = *std::ranges::find(flags, "--target", &Option::names);
+  target.help += "; 'all' compares the releases";
+  target.set = [given, set_one = target.set](Text v) {
+    given->all_releases = lower_case(v) == "all";
+    set_one(given->all_releases ? "latest" : v);
+  };
   return {"coverage", "Tell whether models convert, and list everything that is in the way",
           "  onnx2ir coverage model.onnx\n"
+          "  onnx2ir coverage models/ --target all\n"
           "  onnx2ir coverage models/ --ir-version 7 --html coverage.html",
-          own + conversion_flags(given->options), [given] { return report_coverage(*given); }};
+          own + flags, [given] { return report_coverage(*given); }};
 }
 
 Command ops_command() {
@@ -164,8 +200,10 @@ Command ops_command() {
   return {"ops",
           "List the supported operators and the layers that they become",
           "  onnx2ir ops\n"
-          "  onnx2ir ops --json",
+          "  onnx2ir ops --target 2021.4 --json",
           {json_flag(*given),
+           {"--target", "RELEASE", "List only what this OpenVINO release can take", single,
+            [given](Text v) { set_option(given->options, "target", v); }},
            {"--markdown", "", "Print the manual's page instead", flag, [given](Text) { given->markdown = true; }},
            {"--passes", "", "List the optimisation passes instead", flag, [given](Text) { given->passes = true; }},
            {"--workarounds", "", "List the workarounds for OpenVINO's faults instead", flag,

@@ -71,12 +71,13 @@ std::string summarize(const Conversion& conversion, const WrittenIr& written, bo
       "  Layers     {}\n"
       "  Optimised  {}\n"
       "{}"
-      "  Wrote      {} (IR v{}, {}), {} ({})",
+      "  Wrote      {} (IR v{}, {}), {} ({})\n"
+      "  {}",
       describe_ports(conversion.graph.inputs(), verbose), describe_ports(conversion.graph.outputs(), verbose),
       describe(conversion.operators, verbose), describe(written.layers, verbose),
       describe_passes(conversion.passes, verbose), describe_fp16(conversion.fp16, verbose), printable(written.xml.path),
       conversion.target->ir_version, human_size(written.xml.size), printable(written.bin.path),
-      human_size(written.bin.size));
+      human_size(written.bin.size), compatibility(*conversion.runs_in));
 }
 
 }  // namespace onnx2ir::cli

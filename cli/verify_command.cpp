@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/convert_options.hpp"
 #include "converter/options/values.hpp"
 #include "support/text.hpp"
 
@@ -24,6 +25,7 @@ Number parse_amount(const std::string& text) {
 }
 
 int compare(const Arguments& arguments) {
+  check_usage(arguments.options.engine);
   if (!arguments.options.data_folder.empty() && !arguments.options.input_files.empty()) {
     throw UsageError("--data brings its own inputs, so it cannot go with --input");
   }
@@ -42,6 +44,13 @@ int report(const Verification& verification, bool quiet) {
   return kFailed;
 }
 
+std::vector<Option> engine_flags(EngineChoice& choice) {
+  return {{"--engine", "NAME", "With 'openvino', also run the IR in the OpenVINO that you have installed",
+           Option::Kind::single, [&choice](const std::string& name) { choice.set_engine(name); }},
+          {"--device", "NAME", "The device that OpenVINO runs it on (default: CPU)", Option::Kind::single,
+           [&choice](const std::string& name) { choice.device = name; }}};
+}
+
 Command verify_command() {
   using enum Option::Kind;
   using Text = const std::string&;
@@ -51,9 +60,10 @@ Command verify_command() {
       "verify",
       "Check that a converted model computes what its source does",
       "  onnx2ir verify model.onnx model.xml\n"
+      "  onnx2ir verify model.onnx model.xml --engine openvino --device GPU\n"
       "  onnx2ir verify model.onnx model.xml --input image=cat.npy\n"
       "  onnx2ir verify model.onnx model.xml --data test_data_set_0",
-      {
+      std::vector<Option>{
           {"source", "FILE", "The model that was converted", single, [given](Text v) { given->source = v; }, true},
           {"result", "FILE", "The .xml that was written", single, [given](Text v) { given->result = v; }, true},
           {"--input", "NAME=FILE", "A .npy or ONNX .pb file for an input; the others are made up", many,
@@ -68,7 +78,7 @@ Command verify_command() {
            [options](Text v) { options->tolerance = parse_amount<double>(v); }},
           {"--op-library", "FILE.onnx", "As for convert", many,
            [options](Text v) { options->op_libraries.push_back(v); }},
-      },
+      } + engine_flags(options->engine),
       [given] { return compare(*given); },
   };
 }

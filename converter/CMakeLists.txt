@@ -5,7 +5,8 @@ onnx2ir_library(onnx2ir_rewriting FOLDERS rewriting USES onnx2ir_runtime)
 onnx2ir_library(onnx2ir_edit FOLDERS edit USES onnx2ir_rewriting onnx2ir_mapping)
 onnx2ir_library(onnx2ir_passes FOLDERS passes USES onnx2ir_rewriting)
 onnx2ir_library(onnx2ir_compress FOLDERS compress USES onnx2ir_rewriting)
-onnx2ir_library(onnx2ir_targets FOLDERS targets targets/classic targets/opset USES onnx2ir_passes onnx2ir_compress)
+onnx2ir_library(onnx2ir_targets FOLDERS targets targets/classic targets/opset
+  USES onnx2ir_mapping onnx2ir_passes onnx2ir_compress)
 
 onnx2ir_library(onnx2ir_converter FOLDERS . options USES onnx2ir_edit onnx2ir_targets)
 

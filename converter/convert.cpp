@@ -20,6 +20,8 @@ namespace onnx2ir {
 namespace {
 
 constexpr std::size_t kNodesWorthAThread = 2000;
+/// The last entry of an IR's record.
+constexpr std::string_view kCompatibilityKey = "compatibility";
 
 void append(std::vector<Problem>& list, const std::vector<Problem>& more) {
   list.insert(list.end(), more.begin(), more.end());
@@ -72,11 +74,13 @@ void lower(const ConvertOptions& options, Conversion& result) {
   Diagnostics& diagnostics = result.diagnostics;
   const bool has_failed_already = !diagnostics.problems.empty();
   try {
-    legalize(result.graph, target, {options.tensor_iterator, options.disabled_workarounds}, diagnostics);
+    const Target& legal = legalize(
+        result.graph, target, {options.tensor_iterator, options.disabled_workarounds, options.strict}, diagnostics);
     // Only now, since legalising computes constants too: 1 / c may overflow FP16 where c does not.
     std::optional<Fp16Plan> fp16;
     if (options.fp16 && !has_failed_already) fp16.emplace(result.graph, target.is_classic());
-    encode(result.graph, target, fp16 ? &*fp16 : nullptr, diagnostics);
+    result.runs_in = std::max(&legal, &encode(result.graph, target, fp16 ? &*fp16 : nullptr, diagnostics));
+    result.graph.conversion.emplace_back(kCompatibilityKey, compatibility(*result.runs_in));
     if (fp16) append(diagnostics.warnings, result.fp16.emplace(fp16->report()).warnings);
   } catch (const Error&) {
     // It may only have stumbled over a placeholder.
@@ -99,8 +103,9 @@ void convert_graph(const PortEdits& ports, const ConvertOptions& options, Optimi
 
   append(diagnostics.problems, mapping::unconverted_nodes(graph));
   std::optional<Problem> open = dynamic_inputs(graph);
-  if (open && options.target->is_classic()) {
-    open->cause.insert(0, "IR v7 needs static shapes, but ");
+  if (open && options.target->needs_static_shapes()) {
+    open->cause.insert(0, fmt::format("IR v{} needs static shapes, but ", options.target->ir_version));
+    open->remedy += fmt::format(", or target {} or later", to_string(oldest_with_format_of(latest_target()).release));
     diagnostics.problems.push_back(*open);
     return;
   }
@@ -167,7 +172,9 @@ Conversion prepare_ir_conversion(const std::string& xml_path, const ConvertOptio
 std::optional<ConvertOptions> recorded_options(const Graph& graph, bool source_is_ir) {
   if (graph.conversion.empty() || graph.conversion.front() != source_entry(source_is_ir)) return std::nullopt;
   try {
-    ConvertOptions options = parse_options({graph.conversion.begin() + 1, graph.conversion.end()});
+    Graph::Metadata given(graph.conversion.begin() + 1, graph.conversion.end());
+    std::erase_if(given, [](const auto& entry) { return entry.first == kCompatibilityKey; });
+    ConvertOptions options = parse_options(given);
     // No file may make us open others.
     options.op_libraries.clear();
     return options;
@@ -177,7 +184,11 @@ std::optional<ConvertOptions> recorded_options(const Graph& graph, bool source_i
 }
 
 void serialize(const Conversion& conversion, xml::XmlWriter& xml, xml::BinLayout& bin) {
-  (conversion.target->is_classic() ? xml::write_classic : xml::write_opset)(conversion.graph, xml, bin);
+  if (conversion.target->is_classic()) {
+    xml::write_classic(conversion.graph, xml, bin);
+  } else {
+    xml::write_opset(conversion.graph, conversion.target->ir_version, xml, bin);
+  }
   xml.finish();
 }
 

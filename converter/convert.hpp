@@ -24,6 +24,8 @@ struct Conversion {
   Graph graph;
   /// With any problems, the graph cannot be written.
   Diagnostics diagnostics;
+  /// The oldest target in which the IR is right. It may be older than the one that was asked for.
+  const Target* runs_in = target;
   /// The source's operators, or layers if it is an IR.
   Tally operators;
   std::vector<Optimizer::Count> passes;

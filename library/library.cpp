@@ -7,6 +7,7 @@
 #include "support/text.hpp"
 #include "tools/coverage/coverage.hpp"
 #include "tools/inspect/inspect.hpp"
+#include "tools/inspect/tables.hpp"
 #include "tools/simplify/simplify.hpp"
 
 namespace onnx2ir {
@@ -33,6 +34,8 @@ Texts ir_version(const Options& options) {
 
 constexpr auto kFields = std::to_array<std::pair<std::string_view, Texts (*)(const Options&)>>({
     {"ir_version", ir_version},
+    {"target", field<&Options::target>},
+    {"strict", field<&Options::strict>},
     {"input", field<&Options::input>},
     {"input_shape", field<&Options::input_shape>},
     {"output", field<&Options::output>},
@@ -74,6 +77,13 @@ Tally with_printable_names(const Tally& tally) {
   return result;
 }
 
+void note_errors(const std::vector<Difference>& outputs, std::map<std::string, double>& largest) {
+  for (const Difference& output : outputs) {
+    double& error = largest[printable(output.name)];
+    error = output.is_incomparable ? std::numeric_limits<double>::infinity() : std::max(error, output.largest_error);
+  }
+}
+
 }  // namespace
 
 Graph::Metadata spell_options(const Options& options) {
@@ -89,6 +99,7 @@ Converted convert_source(const ModelSource& source, const std::string& destinati
     const Conversion conversion = prepare_conversion(source, options);
     const WrittenIr written = write_conversion(conversion, output_path(destination, source.path, options));
     Converted result{written.xml.path, written.bin.path, written.layers};
+    result.compatibility = compatibility(*conversion.runs_in);
     for (const auto& [constant, reason] : conversion.fp16.value_or(Fp16Report()).kept) {
       result.kept_fp32[printable(constant)] = reason;
     }
@@ -106,14 +117,20 @@ Verified verify_files(const std::string& model_path, const std::string& xml_path
   options.data_folder = settings.data;
   options.seed = settings.seed;
   options.tolerance = settings.tolerance;
+  options.engine.device = settings.device;
+  throwing<std::invalid_argument>([&] {
+    options.engine.set_engine(settings.engine);
+    options.engine.check();
+  });
   if (options.conversion) options.op_libraries = options.conversion->op_libraries;
 
   const Verification done = verify_conversion(model_path, xml_path, std::move(options));
   Verified result{.passed = done.passed(), .warnings = done.warnings, .report = printable(to_string(done), "\n")};
   for (const Trial& trial : done.trials) {
-    for (const Difference& output : trial.outputs) {
-      double& error = result.errors[printable(output.name)];
-      error = output.is_incomparable ? std::numeric_limits<double>::infinity() : std::max(error, output.largest_error);
+    note_errors(trial.outputs, result.errors);
+    if (trial.openvino) {
+      note_errors(trial.openvino->outputs, result.errors);
+      note_errors(trial.openvino->default_outputs, result.errors_at_default_precision);
     }
     if (trial.first_divergence && !result.first_divergence)
       result.first_divergence = printable(trial.first_divergence->name);
@@ -140,13 +157,27 @@ std::vector<std::string> find_blockers(const std::string& model_path, const Opti
 }
 
 CoverageReport coverage(const std::string& model_path, const Options& options) {
-  const ModelCoverage found = cover(model_path, checked_options(spell_options(options)));
+  const bool in_all_releases = options.target == "all";
+  Options own = options;
+  if (in_all_releases) own.target.clear();
+  const ModelCoverage found = cover(model_path, checked_options(spell_options(own)), in_all_releases);
   if (!found.error.empty()) throw std::runtime_error(printable(model_path) + ": " + found.error);
   CoverageReport report{found.is_supported(), {}, reported(found.blockers), reported(found.warnings)};
   for (const auto& [name, count, layers, blocked] : found.operators)
     report.operators.push_back({name, count, layers, blocked});
   if (found.cut) report.cut[found.cut->input.empty() ? "output" : "input"] = found.cut->input + found.cut->output;
+  if (found.runs_in != nullptr) report.compatibility = compatibility(*found.runs_in);
+  for (const auto& result : found.releases)
+    report.releases[to_string(result.target->release)] = result.blockers.empty();
   return report;
+}
+
+std::map<std::string, std::string> ops(const std::string& target) {
+  std::map<std::string, std::string> oldest;
+  for (const SupportedOperator& op : supported_operators(*checked_options({{"target", target}}).target)) {
+    oldest[op.name] = to_string(op.oldest_target);
+  }
+  return oldest;
 }
 
 Verified verify(const std::string& model_path, const std::string& xml_path, const VerifySettings& settings) {

@@ -10,6 +10,7 @@
 #include "support/text.hpp"
 #include "tools/coverage/coverage.hpp"
 #include "tools/inspect/inspect.hpp"
+#include "tools/inspect/tables.hpp"
 #include "tools/verify/sample_inputs.hpp"
 
 namespace onnx2ir {
@@ -59,19 +60,20 @@ py::dict convert_model(const py::bytes& model, bool is_path, const std::string& 
   const ConvertOptions parsed = checked_options(options);
   const Converted done = without_gil([&] { return convert_source(source, destination, parsed); });
   return py::dict("xml"_a = py::bytes(done.xml_path), "bin"_a = py::bytes(done.bin_path), "layers"_a = done.layers,
-                  "kept_fp32"_a = done.kept_fp32, "warnings"_a = done.warnings);
+                  "kept_fp32"_a = done.kept_fp32, "warnings"_a = done.warnings, "compatibility"_a = done.compatibility);
 }
 
-std::string cover_model(const py::bytes& model, bool is_path, const Graph::Metadata& options) {
+std::string cover_model(const py::bytes& model, bool is_path, const Graph::Metadata& options, bool in_all_releases) {
   const ModelSource source = source_of(model, is_path);
   const ConvertOptions parsed = checked_options(options);
-  return without_gil([&] { return to_json(Coverage{parsed.target->ir_version, {cover(source, parsed)}}); });
+  return without_gil([&] { return to_json(Coverage{parsed.target, {cover(source, parsed, in_all_releases)}}); });
 }
 
 py::dict verify_model(const std::string& model, const std::string& xml, const Arrays& inputs,
                       const std::string& shape_text, const std::string& data, std::uint64_t seed,
-                      std::optional<double> tolerance, const std::optional<Graph::Metadata>& options) {
-  VerifyOptions wanted;
+                      std::optional<double> tolerance, const std::optional<Graph::Metadata>& options,
+                      const std::string& engine, const std::string& device, const std::string& package) {
+  VerifyOptions wanted{.engine = {.package = package}};
   if (options) wanted.conversion = checked_options(*options);
   for (const auto& [name, array] : inputs) {
     const auto& [type, shape, bytes] = array;
@@ -79,10 +81,11 @@ py::dict verify_model(const std::string& model, const std::string& xml, const Ar
     if (!element) throw py::value_error(fmt::format("input {} has a type that an IR cannot take", quote(name)));
     wanted.inputs[name] = Tensor(*element, shape, std::make_shared<Buffer>(bytes_of(bytes)));
   }
-  const Verified done =
-      without_gil([&] { return verify_files(model, xml, {{}, shape_text, data, seed, tolerance}, wanted); });
+  const Verified done = without_gil(
+      [&] { return verify_files(model, xml, {{}, shape_text, data, seed, tolerance, {}, engine, device}, wanted); });
   return py::dict("passed"_a = done.passed, "errors"_a = done.errors, "first_divergence"_a = done.first_divergence,
-                  "warnings"_a = done.warnings, "report"_a = done.report);
+                  "warnings"_a = done.warnings, "report"_a = done.report,
+                  "errors_at_default_precision"_a = done.errors_at_default_precision);
 }
 
 /// The inputs that `verify` would try, by their place in its order of trying. Nothing once there are no more.
@@ -114,6 +117,10 @@ std::string inspect_as_json(const py::bytes& model, bool is_path) {
   return without_gil([&] { return in_file(source.path, [&] { return to_json(inspect_model(source)); }); });
 }
 
+std::string operators_as_json(const std::string& target) {
+  return to_json(supported_operators(*checked_options({{"target", target}}).target));
+}
+
 /// For each option, whether it is a toggle.
 std::map<std::string_view, bool> option_names() {
   std::map<std::string_view, bool> names;
@@ -129,6 +136,7 @@ void define(py::module_& module) {
   module.attr("version") = version();
   module.def("convert", convert_model);
   module.def("coverage", cover_model);
+  module.def("operators", operators_as_json);
   module.def("verify", verify_model);
   module.def("made_up_inputs", made_up_inputs);
   module.def("simplify", simplify_model);

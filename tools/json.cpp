@@ -41,14 +41,24 @@ Json cut_json(const Cut& cut) {
   return {{"input", or_null(cut.input)}, {"output", or_null(cut.output)}, {"tried", cut.is_tried}};
 }
 
+Json release_json(const ModelCoverage::InRelease& result) {
+  return {{"target", to_string(result.target->release)},
+          {"supported", result.blockers.empty()},
+          {"blockers", list(result.blockers, problem_json)},
+          {"warnings", list(result.warnings, problem_json)}};
+}
+
 Json model_json(const ModelCoverage& model) {
-  return {{"path", model.path},
-          {"supported", model.is_supported()},
-          {"error", or_null(model.error)},
-          {"operators", list(model.operators, operator_json)},
-          {"blockers", list(model.blockers, problem_json)},
-          {"warnings", list(model.warnings, problem_json)},
-          {"cut", model.cut ? cut_json(*model.cut) : Json()}};
+  Json json{{"path", model.path},
+            {"supported", model.is_supported()},
+            {"error", or_null(model.error)},
+            {"operators", list(model.operators, operator_json)},
+            {"blockers", list(model.blockers, problem_json)},
+            {"warnings", list(model.warnings, problem_json)},
+            {"cut", model.cut ? cut_json(*model.cut) : Json()},
+            {"compatibility", model.runs_in != nullptr ? Json(compatibility(*model.runs_in)) : Json()}};
+  if (!model.releases.empty()) json["releases"] = list(model.releases, release_json);
+  return json;
 }
 
 Json blocker_json(const Coverage::Blocker& blocker) {
@@ -56,11 +66,8 @@ Json blocker_json(const Coverage::Blocker& blocker) {
 }
 
 Json row_json(const SupportedOperator& op) {
-  return {{"name", op.name},
-          {"first_opset", op.first_opset},
-          {"last_opset", or_null(op.last_opset)},
-          {"layers", op.layers},
-          {"classic_layers", op.classic_layers}};
+  return {{"name", op.name},     {"first_opset", op.first_opset},       {"last_opset", or_null(op.last_opset)},
+          {"layers", op.layers}, {"classic_layers", op.classic_layers}, {"oldest_target", to_string(op.oldest_target)}};
 }
 
 Json port_json(const Inspection::Port& port) { return {{"name", port.first}, {"type", port.second}}; }
@@ -68,7 +75,8 @@ Json port_json(const Inspection::Port& port) { return {{"name", port.first}, {"t
 }  // namespace
 
 std::string to_json(const Coverage& coverage) {
-  return dump({{"ir_version", coverage.ir_version},
+  return dump({{"ir_version", coverage.target->ir_version},
+               {"target", to_string(coverage.target->release)},
                {"supported", coverage.supported_count() == coverage.models.size()},
                {"models", list(coverage.models, model_json)},
                {"blockers", list(coverage.ranked_blockers(), blocker_json)}});

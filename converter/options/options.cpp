@@ -26,6 +26,28 @@ void add_names(ConvertOptions& options, Text text) {
   for (const std::string& name : parse_names(text)) Check((options.*Field).emplace_back(name));
 }
 
+bool is_given(const ConvertOptions& options, Text name) {
+  return std::ranges::count(options.given, name, &Graph::Metadata::value_type::first) > 0;
+}
+
+void check_same_format(const Target& named, const Target& versioned) {
+  require(named.ir_version == versioned.ir_version, "OpenVINO {} gets IR v{}, not v{}", to_string(named.release),
+          named.ir_version, versioned.ir_version);
+}
+
+void set_target(ConvertOptions& options, Text text) {
+  if (is_given(options, "ir_version")) check_same_format(target_named(text), *options.target);
+  options.target = &target_named(text);
+}
+
+void set_ir_version(ConvertOptions& options, Text text) {
+  if (is_given(options, "target")) {
+    check_same_format(*options.target, target_with_ir_version(text));
+  } else {
+    options.target = &target_with_ir_version(text);
+  }
+}
+
 void add_op_library(ConvertOptions& options, Text path) { options.op_libraries.emplace_back(path); }
 Text as_it_is(Text text) { return text; }
 
@@ -41,10 +63,14 @@ constexpr Text kFaults = "Finding faults";
 
 // clang-format off
 constexpr auto kOptions = std::to_array<OptionRow>({
-    {"ir_version", "--ir-version", single, set<&ConvertOptions::target, target_with_ir_version>,
-     kFormat, "11|7", "Today's IR (default), or the classic one"},
+    {"target", "--target", single, set_target,
+     kFormat, "RELEASE", "The oldest OpenVINO that has to run the IR, such as 2022.3 (default: latest)"},
+    {"ir_version", "--ir-version", single, set_ir_version,
+     kFormat, "11|10|7", "Today's IR (default), that of OpenVINO 2021.4, or the classic one"},
     {"fp16", "--fp16,--compress-to-fp16", toggle, set<&ConvertOptions::fp16, parse_truth>,
      kFormat, "[True|False]", "Store weights as FP16 where that is safe (default: False)"},
+    {"strict", "--strict", toggle, set<&ConvertOptions::strict, parse_truth>,
+     kFormat, "", "Keep NaN, infinities and the order of equal values exact, even if slower"},
     {"model_name", "-n,--model-name", single, set<&ConvertOptions::model_name, as_it_is>,
      kFormat, "NAME", "The name of the network, and of its files in a folder"},
     {"tensor_iterator", "--tensor-iterator", toggle, set<&ConvertOptions::tensor_iterator, parse_truth>,

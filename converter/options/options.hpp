@@ -10,11 +10,13 @@
 namespace onnx2ir {
 
 struct ConvertOptions {
-  const Target* target = &default_target();
+  const Target* target = &latest_target();
   Edits edits;
   /// Warns if an input is left dynamic. Shapes that are known are always folded.
   bool static_shape = false;
   bool fp16 = false;
+  /// Keeps NaN, infinities and the order among equal values as ONNX has them, even where that costs time.
+  bool strict = false;
   /// For the IR, instead of the graph's own.
   std::string model_name;
   std::vector<std::string> disabled_passes;

@@ -32,19 +32,20 @@ void inherit_facts(Value old_value, Value new_value) {
 
 class Sweep {
  public:
-  Sweep(Graph& graph, ConstantEvaluator& folding, std::span<const Rewrite> rewrites, RewriteSet once,
+  Sweep(Graph& graph, ConstantEvaluator& folding, std::span<const Rewrite> rewrites, RewriteSet once, RewriteSet dry,
         std::vector<std::size_t>& counts)
       : graph_(graph),
         folding_(folding),
         builder_(graph, &folding),
         rewrites_(rewrites),
         once_(once),
+        dry_(dry),
         counts_(counts) {}
 
   void run() {
     for (auto position = graph_.begin(); position != graph_.end();) {
       Layer& layer = *position;
-      for (Graph* body : layer.op().bodies()) Sweep(*body, folding_, rewrites_, once_, counts_).run();
+      for (Graph* body : layer.op().bodies()) Sweep(*body, folding_, rewrites_, once_, dry_, counts_).run();
       const bool skip = layer.as<Constant>() != nullptr || !layer.is_live();
       position = skip ? std::next(position) : visit(layer);
     }
@@ -59,13 +60,13 @@ class Sweep {
     RewriteSet applied;
     if (const auto entry = applied_.extract(&layer)) applied = entry.mapped();
     for (std::size_t index = 0; index < rewrites_.size(); ++index) {
-      if (applied[index]) continue;
+      if (applied[index] || (dry_[index] && counts_[index] > 0)) continue;
       const std::size_t size_before = graph_.size();
       const Values replacements = attempt(rewrites_[index], layer);
       const std::size_t added = graph_.size() - size_before;
       if (!replacements.empty()) {
         ++counts_[index];
-        return replace(layer, replacements, added, applied.set(index) & once_);
+        if (!dry_[index]) return replace(layer, replacements, added, applied.set(index) & once_);
       }
       if (added > 0) keep_live(layer, added);
     }
@@ -118,6 +119,7 @@ class Sweep {
   Builder builder_;
   std::span<const Rewrite> rewrites_;
   RewriteSet once_;
+  RewriteSet dry_;
   std::vector<std::size_t>& counts_;
   /// For layers that are still to be visited, the rewrites that they have had.
   std::unordered_map<const Layer*, RewriteSet> applied_;
@@ -126,10 +128,29 @@ class Sweep {
 }  // namespace
 
 std::vector<std::size_t> rewrite_graph(Graph& graph, ConstantEvaluator& folding, std::span<const Rewrite> rewrites,
-                                       RewriteSet once) {
+                                       RewriteSet once, RewriteSet dry) {
   std::vector<std::size_t> counts(rewrites.size());
-  Sweep(graph, folding, rewrites, once, counts).run();
+  Sweep(graph, folding, rewrites, once, dry, counts).run();
   return counts;
+}
+
+Values inlined(Builder b, const Graph& body, const Values& arguments) {
+  std::unordered_map<Value, Value, Value::Hash> copies;
+  for (std::size_t index = 0; index < arguments.size(); ++index)
+    copies[body.inputs()[index]->output()] = arguments[index];
+  for (const Layer& layer : body) {
+    if (layer.as<Input>() != nullptr || layer.as<Output>() != nullptr || !layer.is_live()) continue;
+    Values inputs = layer.inputs();
+    for (Value& input : inputs) input = copies.at(input);
+    b.set_name(layer.name());
+    b.set_origin(layer.origin());
+    const auto* constant = layer.as<Constant>();
+    const Values outputs = constant != nullptr ? Values{b.constant(constant->value)} : b.emit_all(layer.op(), inputs);
+    for (std::size_t index = 0; index < outputs.size(); ++index) copies[layer.output(index)] = outputs[index];
+  }
+  Values results;
+  for (const Layer* output : body.outputs()) results.push_back(copies.at(output->input(0)));
+  return results;
 }
 
 }  // namespace onnx2ir

@@ -10,11 +10,8 @@ namespace {
 
 using enum Phase;
 
-constexpr Releases kAll{kClassicRelease};
-constexpr Releases kClassic{kClassicRelease, kClassicRelease};
-
 constexpr auto kLegalizations = std::to_array<Legalization>({
-    {"integer-product", {narrow_integer_product}, integer_products, kAll},
+    {"integer-product", {narrow_integer_product}, integer_products, kAllReleases},
     {"fake-quantize", {as_fake_quantize}, fake_quantize},
     {"quantization-on-levels", {quantization_on_levels}, rounding},
     {"quantization-on-floats", {quantization_on_floats}, rounding, kClassic},
@@ -25,16 +22,34 @@ constexpr auto kLegalizations = std::to_array<Legalization>({
     {"arg-max", {opset::arg_max_as_top_k}, decompose},
     {"global-pooling", {opset::reduce_instead_of_pooling}, decompose},
     {"prior-sizes", {opset::give_priors_sizes}, decompose},
+    {"bitwise", {opset::bitwise_by_arithmetic}, decompose, until(2022, 3)},
+    {"bit-shift", {opset::shift_by_arithmetic}, decompose, until(2023, 3)},
+    {"newer-functions", {opset::expand_newer_functions}, decompose, until(2022, 1)},
+    {"cropping-pad", {opset::crop_after_padding}, decompose, until(2022, 3)},
+    {"combining-scatter-nd", {opset::scatter_rows}, decompose, until(2023, 3)},
+    {"combining-scatter", {opset::combine_by_comparing}, decompose, until(2022, 3)},
+    {"gather-batch-axes", {opset::merge_batch_axes}, decompose, until(2021, 4)},
+    {"dilated-maximum", {opset::dilated_maximum_by_gathering}, decompose, until(2021, 4)},
+    {"dilated-average", {opset::dilated_average_by_gathering}, decompose, until(2024, 6)},
+    {"grid-sample", {opset::sample_grid_by_gathering}, decompose, until(2022, 1)},
+    {"half-pixel-regions", {opset::align_regions_by_gathering}, decompose, until(2022, 1)},
+    {"if", {opset::select_branch}, decompose, until(2021, 4)},
     {"group-axis", {opset::add_group_axis}, arrange},
     {"prelu-slopes", {opset::align_slopes}, arrange},
     {"sequence-lengths", {opset::add_sequence_lengths}, arrange},
     {"loop-scans", {opset::arrange_loop}, arrange},
     {"suppression-outputs", {opset::add_suppression_outputs}, arrange},
     {"pooling-indices", {opset::add_pooling_indices}, arrange},
+    {"fast-top-k", {.rewrite = opset::drop_costly_tie_order, .strict = false}, arrange},
+    {"stable-top-k", {opset::order_ties_by_sorting}, arrange, until(2022, 3)},
+    {"scatter-indices", {opset::scatter_from_the_front}, arrange, until(2022, 3)},
+    {"gather-indices", {opset::gather_from_the_front}, arrange, until(2021, 4)},
+    {"strided-slice", {opset::slice_by_strides}, arrange, until(2021, 4)},
+    {"output-names", {.walk = opset::separate_sibling_outputs}, arrange, until(2021, 4)},
 
     {"constants", {classic::fold_whatever_is_constant}, decompose, kClassic},
     {"constant-operand", {classic::invert_constant_operand}, decompose, kClassic},
-    {"attention", {expand_attention}, decompose, kClassic},
+    {"attention", {expand_attention}, decompose, {kClassicRelease, {2022, 3}}},
     {"activation", {classic::expand_activation}, decompose, kClassic},
     {"variable-scale-shift", {classic::expand_variable_scale_shift}, decompose, kClassic},
     {"resample", {classic::resample_by_axis}, arrange, kClassic},

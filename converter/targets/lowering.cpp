@@ -1,69 +1,100 @@
 #include "converter/targets/lowering.hpp"
 
 #include <algorithm>
-
 #include <map>
+
 #include "converter/rewriting/constant_folding.hpp"
 #include "converter/targets/classic/encode.hpp"
+#include "converter/targets/opset/gaps.hpp"
 #include "converter/targets/opset/limits.hpp"
 #include "converter/targets/rewrites.hpp"
 #include "converter/targets/rules.hpp"
-#include "ir/layers/basic.hpp"
-#include "ir/xml/opset/forms.hpp"
 
 namespace onnx2ir {
 namespace {
 
-/// The rules that one conversion applies, by phase.
-using Rules = std::multimap<Phase, Action>;
-
-Rules rules_for(const Target& target, const LoweringOptions& options) {
-  Rules rules;
-  if (options.tensor_iterator && !target.is_classic())
-    rules.emplace(Phase::arrange, Action{sequence_as_tensor_iterator});
-  for (const Legalization& row : all_legalizations()) {
-    if (row.releases.overlaps(target.releases)) rules.emplace(row.phase, row.action);
+/// Applies one target's rules, and tries those of older targets to learn how far back the result is right.
+class Legalizer {
+ public:
+  Legalizer(Graph& graph, const Target& target, const LoweringOptions& options)
+      : graph_(graph),
+        target_(target),
+        strict_(options.strict),
+        oldest_(&oldest_with_format_of(target)),
+        // Classic layers keep their weights inside, so nothing that is constant may stay a layer there.
+        folding_(target.is_classic() ? ConstantFolding::Policy::everything : ConstantFolding::Policy::small) {
+    if (options.tensor_iterator && !target.is_classic()) add({sequence_as_tensor_iterator}, Phase::arrange, {});
+    for (const Legalization& row : all_legalizations()) add(row.action, row.phase, row.releases);
+    for (const Workaround& row : all_workarounds()) {
+      if (std::ranges::count(options.disabled_workarounds, row.name) == 0) add(row.action, row.phase, row.releases);
+    }
   }
-  for (const Workaround& row : all_workarounds()) {
-    const bool is_disabled = std::ranges::count(options.disabled_workarounds, row.name) > 0;
-    if (row.releases.overlaps(target.releases) && !is_disabled) rules.emplace(row.phase, row.action);
-  }
-  return rules;
-}
 
-/// Applies the rules of the phases from `first` to `last`.
-void sweep(Graph& graph, ConstantFolding& folding, const Rules& rules, Phase first, Phase last) {
-  std::vector<Rewrite> rewrites;
-  std::vector<void (*)(Graph&)> walks;
-  RewriteSet once;
-  for (const auto& [phase, action] : rules) {
-    if (phase < first || phase > last) continue;
-    once.set(rewrites.size(), action.once);
-    if (action.rewrite != nullptr) rewrites.push_back(action.rewrite);
-    if (action.walk != nullptr) walks.push_back(action.walk);
+  /// Applies the rules of the phases from `first` to `last`.
+  void sweep(Phase first, Phase last) {
+    std::vector<const Rule*> rules;
+    std::vector<Rewrite> rewrites;
+    std::vector<void (*)(Graph&)> walks;
+    RewriteSet once;
+    RewriteSet dry;
+    for (const auto& [phase, rule] : rules_) {
+      if (phase < first || phase > last) continue;
+      if (rule.action.walk != nullptr) {
+        walks.push_back(rule.action.walk);
+        continue;
+      }
+      once.set(rewrites.size(), rule.action.once);
+      dry.set(rewrites.size(), !rule.is_applied);
+      rewrites.push_back(rule.action.rewrite);
+      rules.push_back(&rule);
+    }
+    const std::vector<std::size_t> counts = rewrite_graph(graph_, folding_, rewrites, once, dry);
+    for (std::size_t index = 0; index < rules.size(); ++index) {
+      if (dry[index] && counts[index] > 0) rule_out(rules[index]->releases);
+    }
+    for (const auto walk : walks) walk(graph_);
   }
-  rewrite_graph(graph, folding, rewrites, once);
-  for (const auto walk : walks) walk(graph);
-}
 
-bool has_unknown_rank(Value value) { return !value.type().shape && value.element() != ElementType::undefined; }
-
-void check_writable(const Layer& layer) {
-  if (layer.is<Constant, Output, Unconverted>()) return;
-  if (std::ranges::any_of(layer.outputs(), has_unknown_rank) &&
-      std::ranges::none_of(layer.inputs(), has_unknown_rank)) {
-    throw Error("its rank is known only at run time, which OpenVINO cannot load", "fix the input shapes with --input");
+  /// Warns of the limits that the target has. One of older releases alone rules those out.
+  void warn_of_limits(Diagnostics& diagnostics) {
+    for (auto& [releases, warning] : opset::limits_met(graph_, oldest_->releases())) {
+      if (releases.overlaps(target_.releases())) {
+        diagnostics.warnings.push_back(std::move(warning));
+      } else {
+        rule_out(releases);
+      }
+    }
   }
-  if (!layer.is<Input>()) xml::opset_form(layer.op(), layer.inputs());
-}
+
+  const Target& oldest() const { return *oldest_; }
+
+ private:
+  struct Rule {
+    Action action;
+    Releases releases;
+    bool is_applied;
+  };
+
+  void add(Action action, Phase phase, Releases releases) {
+    if (!releases.overlaps(oldest_->releases()) || action.strict.value_or(strict_) != strict_) return;
+    rules_.emplace(phase, Rule{action, releases, action.free || releases.overlaps(target_.releases())});
+  }
+
+  void rule_out(Releases releases) { oldest_ = std::max(oldest_, &target_after(releases.last)); }
+
+  Graph& graph_;
+  const Target& target_;
+  bool strict_;
+  const Target* oldest_;
+  ConstantFolding folding_;
+  std::multimap<Phase, Rule> rules_;
+};
 
 }  // namespace
 
-void legalize(Graph& graph, const Target& target, const LoweringOptions& options, Diagnostics& diagnostics) {
-  // Classic layers keep their weights inside, so nothing that is constant may stay a layer there.
-  ConstantFolding folding(target.is_classic() ? ConstantFolding::Policy::everything : ConstantFolding::Policy::small);
+const Target& legalize(Graph& graph, const Target& target, const LoweringOptions& options, Diagnostics& diagnostics) {
   if (target.is_classic()) graph.erase_dead_layers();
-  const Rules rules = rules_for(target, options);
+  Legalizer legalizer(graph, target, options);
 
   const QuantizationSurvey found = survey_quantization(graph);
   if (found.first_saturating != nullptr && !target.is_classic()) {
@@ -74,26 +105,22 @@ void legalize(Graph& graph, const Target& target, const LoweringOptions& options
   }
   for (const Phase phase : {Phase::integer_products, Phase::stored_levels, Phase::fake_quantize, Phase::rounding}) {
     const bool is_needed = phase == Phase::fake_quantize ? found.runs_in_integers : found.is_quantized;
-    if (is_needed) sweep(graph, folding, rules, phase, phase);
+    if (is_needed) legalizer.sweep(phase, phase);
   }
-  if (!target.is_classic()) opset::warn_of_runtime_limits(graph, diagnostics);
-  sweep(graph, folding, rules, Phase::decompose, Phase::arrange);
+
+  if (!target.is_classic()) legalizer.warn_of_limits(diagnostics);
+  legalizer.sweep(Phase::decompose, Phase::arrange);
   if (target.is_classic()) graph.erase_dead_layers();
+  return legalizer.oldest();
 }
 
-void encode(Graph& graph, const Target& target, Fp16Plan* fp16, Diagnostics& diagnostics) {
+const Target& encode(Graph& graph, const Target& target, Fp16Plan* fp16, Diagnostics& diagnostics) {
   if (target.is_classic()) {
     classic::encode(graph, fp16, diagnostics);
-    return;
+    return target;
   }
   if (fp16 != nullptr) fp16->store_with_casts(graph);
-  for_each_layer(graph, [&diagnostics](const Layer& layer) {
-    try {
-      check_writable(layer);
-    } catch (const Error& error) {
-      diagnostics.problems.push_back(problem_at(layer, error.what(), error.remedy()));
-    }
-  });
+  return opset::check_gaps(graph, target, diagnostics);
 }
 
 }  // namespace onnx2ir

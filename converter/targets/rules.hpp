@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include <optional>
 #include "converter/rewriting/rewrite.hpp"
 #include "converter/targets/target.hpp"
 
@@ -29,6 +30,10 @@ struct Action {
   void (*walk)(Graph&) = nullptr;
   /// See `rewrite_graph`.
   bool once = false;
+  /// It costs the newest release nothing, so every target gets it, and the IR runs in more releases.
+  bool free = false;
+  /// Whether `--strict` must be on, or off.
+  std::optional<bool> strict;
 };
 
 /// Rewrites a layer that some releases lack into layers that they have.

@@ -17,12 +17,12 @@ struct Release {
 
 std::string to_string(Release release);
 
-/// The Inference Engine that reads the classic IR, the first release that is tested with opsets, and the newest.
+/// The Inference Engine that reads the classic IR, the first tested release that reads opsets, and the newest.
 inline constexpr Release kClassicRelease{2020, 4};
-inline constexpr Release kFirstOpsetRelease{2026, 5};
+inline constexpr Release kFirstOpsetRelease{2021, 4};
 inline constexpr Release kLatestRelease{2026, 5};
 
-/// The releases from `first` to `last`, both included.
+/// The tested releases from `first` to `last`, both included.
 struct Releases {
   Release first = kFirstOpsetRelease;
   Release last = kLatestRelease;
@@ -30,19 +30,41 @@ struct Releases {
   bool overlaps(const Releases& other) const { return first <= other.last && other.first <= last; }
 };
 
-/// The runtime that an IR is written for.
+/// "2022.1 to 2023.3", or "2021.4".
+std::string to_string(Releases releases);
+
+constexpr Releases until(int year, int update) { return {kFirstOpsetRelease, {year, update}}; }
+inline constexpr Releases kClassic{kClassicRelease, kClassicRelease};
+inline constexpr Releases kAllReleases{kClassicRelease, kLatestRelease};
+
+/// A tested release, as the runtime that an IR is written for.
 struct Target {
-  /// Where the IR has to be right.
-  Releases releases;
+  Release release;
   int ir_version;
+  /// The newest opset of which it has every operation that we write.
+  int opset;
 
   bool is_classic() const { return ir_version == 7; }
+  bool needs_static_shapes() const { return ir_version < 11; }
+  /// Where the IR has to be right: from this release on, for as long as its format is read.
+  Releases releases() const { return {release, is_classic() ? release : kLatestRelease}; }
 };
 
 /// The oldest first.
 std::span<const Target> all_targets();
-const Target& default_target();
-/// Throws if no target has that version.
-const Target* target_with_ir_version(std::string_view version);
+const Target& latest_target();
+/// The oldest target that reads the same format.
+const Target& oldest_with_format_of(const Target& target);
+/// The first target after a release that is not the newest.
+const Target& target_after(Release release);
+
+/// For "2023.3", "2024.1.0" or "latest". A release that is not tested gets the target before it, whose IR is right in
+/// the one after it too. Throws, listing the releases, if there is no such one.
+const Target& target_named(std::string_view name);
+/// The newest target with that version. Throws if there is none.
+const Target& target_with_ir_version(std::string_view version);
+
+/// The promise that an IR for this target makes: "Runs in OpenVINO 2023.3 and later".
+std::string compatibility(const Target& target);
 
 }  // namespace onnx2ir

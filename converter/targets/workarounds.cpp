@@ -10,8 +10,6 @@
 namespace onnx2ir {
 namespace {
 
-constexpr Releases kAll{kClassicRelease};
-
 constexpr auto kWorkarounds = std::to_array<Workaround>({
     {"constant-activations",
      {shield_constant_activations},
@@ -138,7 +136,7 @@ constexpr auto kWorkarounds = std::to_array<Workaround>({
      "LRN on a dynamic number of channels, or with a negative bias",
      "misread the channels, or crash",
      "average pooling and arithmetic",
-     kAll},
+     kAllReleases},
     {"lrn-bias",
      {opset::factor_out_norm_bias},
      "LRN whose bias is not whole",
@@ -174,9 +172,9 @@ constexpr auto kWorkarounds = std::to_array<Workaround>({
      "Resize of booleans, or of 32- or 64-bit integers",
      "round to f32",
      "resized positions, and Gather",
-     kAll},
+     kAllReleases},
     {"top-zero",
-     {opset::take_at_least_one},
+     {.rewrite = opset::take_at_least_one, .once = true},
      "TopK with a count that may be 0",
      "fail",
      "one element more, and a Slice"},
@@ -216,6 +214,12 @@ constexpr auto kWorkarounds = std::to_array<Workaround>({
      "Pooling with `ceil_mode`",
      "count the overhang, or keep a window that starts in the padding",
      "explicit padding"},
+    {"infinite-clamp",
+     {.rewrite = opset::bound_clamp, .free = true},
+     "Clip with one bound",
+     "read the infinite bound as 0",
+     "the largest f64 instead",
+     until(2025, 3)},
     {"shared-output",
      {.walk = opset::copy_shared_outputs},
      "An output that is an input, or the same tensor as another output",

@@ -13,8 +13,10 @@ struct TopK {
   static Traits traits() { return {.gives_positions = true}; }
   std::size_t axis = 0;
   bool smallest = false;
+  /// Whether another order among equals would still be a sound answer, so that a target may trade it for speed.
+  bool may_reorder_ties = false;
 
-  auto fields() const { return std::tie(axis, smallest); }
+  auto fields() const { return std::tie(axis, smallest, may_reorder_ties); }
   Types infer(const Operands& in) const;
 };
 

@@ -6,8 +6,8 @@
 
 namespace onnx2ir::xml {
 
-/// Writes a graph that `legalize` has prepared.
-void write_opset(const Graph& graph, XmlWriter& xml, BinLayout& bin);
+/// Writes a graph that `legalize` has prepared, as IR v10 or v11.
+void write_opset(const Graph& graph, int ir_version, XmlWriter& xml, BinLayout& bin);
 
 /// Writes a graph that `classic::encode` has prepared, as IR v7.
 void write_classic(const Graph& graph, XmlWriter& xml, BinLayout& bin);

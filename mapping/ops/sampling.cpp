@@ -1,6 +1,6 @@
 // Operators that read an image at points that the model computes.
 
-#include "ir/layers/sampling.hpp"
+#include "mapping/ops/sampling.hpp"
 
 #include <array>
 
@@ -74,20 +74,6 @@ Taps grid_taps(Builder& b, const GridSample& layer, Value coordinates, Value siz
   return {b.cast(inside, i64), weights};
 }
 
-Value sample_grid(Builder& b, const GridSample& layer, Value x, Value grid) {
-  if (x.rank() == 4) return b.emit(layer, {x, grid});
-  require(x.rank() >= 3 && grid.rank() == x.rank() && grid.dim(-1).may_equal(std::ssize(x.shape()) - 2),
-          "grid {} does not suit shape {}", grid.shape(), x.shape());
-  const Value points = grid.element() == f64 ? grid : b.cast(grid, f32);
-  std::vector<Taps> axes;
-  for (std::int64_t axis = 2; axis < std::ssize(x.shape()); ++axis) {
-    // The grid lists the last axis first.
-    const Value coordinates = b.gather(points, b.list({std::ssize(x.shape()) - 1 - axis}), -1);
-    axes.push_back(grid_taps(b, layer, coordinates, b.cast(b.dim(x, axis), points.element())));
-  }
-  return sample(b, x, b.iota(b.dim(x, 0)), axes, Reduce::Operation::sum);
-}
-
 Values grid_sample(Builder& b, const OnnxNode& node) {
   using enum GridSample::Padding;
   const auto [x, grid] = node.inputs<2>();
@@ -99,7 +85,9 @@ Values grid_sample(Builder& b, const OnnxNode& node) {
                          node.choice<GridSample::Padding>(
                              "padding_mode", {{"zeros", zeros}, {"border", border}, {"reflection", reflection}}),
                          node.flag("align_corners")};
-  return {b.cast(sample_grid(b, layer, is_float(x.element()) ? x : b.cast(x, f32), grid), x.element())};
+  const Value floats = is_float(x.element()) ? x : b.cast(x, f32);
+  return {
+      b.cast(x.rank() == 4 ? b.emit(layer, {floats, grid}) : gather_grid_samples(b, layer, floats, grid), x.element())};
 }
 
 Values affine_grid(Builder& b, const OnnxNode& node) {
@@ -140,7 +128,8 @@ Value ragged_numbers(Builder& b, Value counts) {
   return b.min(b.cast(b.iota(longest), f32), b.sub(counts, 1));
 }
 
-Taps aligned_taps(Builder& b, const RoiAlign& layer, Value x, Value boxes, std::int64_t axis) {
+/// For a mean, the weights of each bin add up to 1.
+Taps aligned_taps(Builder& b, const RoiAlign& layer, Value x, Value boxes, std::int64_t axis, bool for_mean = false) {
   const double shift = layer.half_pixel ? 0.5 : 0;
   const std::int64_t bins = axis == 2 ? layer.height : layer.width;
   const Value start = b.sub(box_side(b, boxes, 3 - axis, layer.scale), shift);
@@ -148,7 +137,8 @@ Taps aligned_taps(Builder& b, const RoiAlign& layer, Value x, Value boxes, std::
   const Value bin = b.div(layer.half_pixel ? length : b.max(length, 1), bins);
   const Value count =
       layer.samples > 0 ? b.scalar(f32, static_cast<double>(layer.samples)) : b.apply(Function::ceil, bin);
-  const Value within = b.div(b.mul(b.add(ragged_numbers(b, count), 0.5), bin), b.max(count, 1));
+  const Value numbers = ragged_numbers(b, count);
+  const Value within = b.div(b.mul(b.add(numbers, 0.5), bin), b.max(count, 1));
   const Value places = b.add(b.add(start, b.mul(bin_numbers(b, bins, axis), bin)), within);
 
   const Value size = b.cast(b.dim(x, axis), f32);
@@ -157,8 +147,13 @@ Taps aligned_taps(Builder& b, const RoiAlign& layer, Value x, Value boxes, std::
   const Value inside = between(b, places, 0, last);
   const Value low = b.apply(Function::floor, inside);
   const Value fraction = b.sub(inside, low);
+  const auto weight = [&](Value share) {
+    if (!for_mean) return b.select(is_real, share, 0);
+    const Value is_repeat = b.less(numbers, b.cast(b.iota(b.dim(numbers, -1)), f32));
+    return b.select(b.logical_and(is_real, b.logical_not(is_repeat)), b.div(share, count), 0);
+  };
   return {b.cast(b.concat({low, b.min(b.add(low, 1), last)}, -1), i64),
-          b.concat({b.select(is_real, b.sub(1, fraction), 0), b.select(is_real, fraction, 0)}, -1)};
+          b.concat({weight(b.sub(1, fraction)), weight(fraction)}, -1)};
 }
 
 Values roi_align(Builder& b, const OnnxNode& node) {
@@ -212,6 +207,24 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+Value gather_grid_samples(Builder& b, const GridSample& layer, Value x, Value grid) {
+  require(x.rank() >= 3 && grid.rank() == x.rank() && grid.dim(-1).may_equal(std::ssize(x.shape()) - 2),
+          "grid {} does not suit shape {}", grid.shape(), x.shape());
+  const Value points = grid.element() == f64 ? grid : b.cast(grid, f32);
+  std::vector<Taps> axes;
+  for (std::int64_t axis = 2; axis < std::ssize(x.shape()); ++axis) {
+    // The grid lists the last axis first.
+    const Value coordinates = b.gather(points, b.list({std::ssize(x.shape()) - 1 - axis}), -1);
+    axes.push_back(grid_taps(b, layer, coordinates, b.cast(b.dim(x, axis), points.element())));
+  }
+  return sample(b, x, b.iota(b.dim(x, 0)), axes, Reduce::Operation::sum);
+}
+
+Value gather_region_means(Builder& b, const RoiAlign& layer, Value x, Value boxes, Value images) {
+  return sample(b, x, images, {aligned_taps(b, layer, x, boxes, 2, true), aligned_taps(b, layer, x, boxes, 3, true)},
+                Reduce::Operation::sum);
+}
 
 std::span<const Row> sampling_rows() { return kRows; }
 

@@ -19,7 +19,7 @@ Values top_k(Builder& b, const OnnxNode& node) {
   const Value x = node.input(0);
   const Value count = node.opset() < 10 ? b.list({node.required<std::int64_t>("k")}) : node.input(1);
   node.ignore("sorted");  // Any order will do without it.
-  return b.emit_all(TopK{node.axis(-1, x.rank()), !node.flag("largest", true)}, {x, b.reshape(count, Ints{})});
+  return b.emit_all(TopK{node.axis(-1, x.rank()), !node.flag("largest", true), true}, {x, b.reshape(count, Ints{})});
 }
 
 /// A scalar counts as a list of one, as in ONNX Runtime.

@@ -7,6 +7,7 @@ A model is a path, the bytes of an ONNX file, or an `onnx.ModelProto`. Whatever 
 from __future__ import annotations
 
 import contextlib
+import importlib.util
 import json
 import os
 import tempfile
@@ -36,6 +37,7 @@ __all__ = [
     "convert",
     "coverage",
     "inspect",
+    "ops",
     "simplify",
     "verify",
 ]
@@ -55,7 +57,9 @@ Model: TypeAlias = _Path | bytes | bytearray | memoryview | _Message
 class Options(TypedDict, total=False):
     """The flags of `onnx2ir convert`. Text is spelled as on the command line."""
 
+    target: str
     ir_version: int
+    strict: bool
     input: str | Mapping[str, _Shape]
     input_shape: str | _Shape
     output: str | Sequence[str]
@@ -85,8 +89,14 @@ def convert(model: Model, destination: _Path = "", **options: Unpack[Options]) -
 
 
 def coverage(model: Model, **options: Unpack[Options]) -> Coverage:
-    """Tell whether `convert` would succeed, and list everything that is in the way."""
-    (found,) = json.loads(_native.coverage(*_source(model), _native_options(options)))["models"]
+    """Tell whether `convert` would succeed, and list everything that is in the way.
+
+    With `target="all"`, the result is that for the latest release, and has the verdict for each in `releases`.
+    """
+    in_all_releases = options.get("target") == "all"
+    if in_all_releases:
+        del options["target"]
+    (found,) = json.loads(_native.coverage(*_source(model), _native_options(options), in_all_releases))["models"]
     if found["error"] is not None:
         raise Error(f"{found['path']}: {found['error']}")
     return Coverage(
@@ -95,7 +105,14 @@ def coverage(model: Model, **options: Unpack[Options]) -> Coverage:
         blockers=[Problem(**problem) for problem in found["blockers"]],
         warnings=[Problem(**problem) for problem in found["warnings"]],
         cut={flag: value for flag, value in (found["cut"] or {}).items() if isinstance(value, str)},
+        compatibility=found["compatibility"],
+        releases={release["target"]: release["supported"] for release in found.get("releases", [])},
     )
+
+
+def ops(target: str = "latest") -> dict[str, str]:
+    """The operators that this OpenVINO release can take, each with the oldest release that can."""
+    return {row["name"]: row["oldest_target"] for row in json.loads(_native.operators(target))}
 
 
 def verify(
@@ -108,16 +125,19 @@ def verify(
     seed: int = 0,
     tolerance: float | None = None,
     independent: bool = False,
+    engine: str = "builtin",
+    device: str = "",
     **options: Unpack[Options],
 ) -> Verification:
     """Run the model and the IR on the same inputs, and compare.
 
     Inputs that are not given are made up, in the sizes of `shape`; `data` is a folder of ONNX test data instead.
     `options` are those that the model was converted with, by default as the IR records them. With `independent`,
-    ONNX Runtime runs the model as it is and OpenVINO the IR.
+    ONNX Runtime runs the model as it is and OpenVINO the IR. With `engine="openvino"`, the installed OpenVINO runs
+    the IR as well as the built-in runtime, on `device` or else on the CPU.
     """
-    if independent and (options or shape or data is not None):
-        raise ValueError("an independent check takes neither options nor data nor a shape")
+    if independent and (options or shape or device or data is not None):
+        raise ValueError("an independent check takes neither options nor data nor a shape nor a device")
     with _as_file(model) as path:
         if independent:
             from ._arrays import verify_independently
@@ -129,12 +149,9 @@ def verify(
 
             arrays = {name: to_native(values) for name, values in inputs.items()}
         conversion = _native_options(options) if options else None
-        folder = os.fsencode(data or "")
-        return Verification(
-            **_native.verify(
-                os.fsencode(path), os.fsencode(xml), arrays, _spelled(shape), folder, seed, tolerance, conversion
-            )
-        )
+        files = os.fsencode(path), os.fsencode(xml)
+        trial = arrays, _spelled(shape), os.fsencode(data or ""), seed, tolerance
+        return Verification(**_native.verify(*files, *trial, conversion, engine, device, _openvino_package()))
 
 
 def simplify(
@@ -150,6 +167,12 @@ def inspect(model: Model) -> Inspection:
     found = json.loads(_native.inspect(*_source(model)))
     ports = {side: {port["name"]: port["type"] for port in found[side]} for side in ("inputs", "outputs")}
     return Inspection(**found | ports)
+
+
+def _openvino_package() -> bytes:
+    """The folder of the OpenVINO that this interpreter would import, or nothing."""
+    spec = importlib.util.find_spec("openvino")
+    return os.fsencode(next(iter(spec.submodule_search_locations or []), "") if spec else "")
 
 
 def _source(model: Model) -> tuple[bytes, bool]:

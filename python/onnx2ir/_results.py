@@ -1,6 +1,6 @@
 """What the functions return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -13,6 +13,8 @@ class Conversion:
     kept_fp32: dict[str, str]
     """With `fp16`, the constants that stay FP32, each with the reason."""
     warnings: list[str]
+    compatibility: str = ""
+    """Such as "Runs in OpenVINO 2023.3 and later"."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,10 @@ class Coverage:
     warnings: list[Problem]
     cut: dict[str, str]
     """The `input` or `output` option that leaves the blockers out, if there is one."""
+    compatibility: str | None = None
+    """As for a conversion, if the model converts."""
+    releases: dict[str, bool] = field(default_factory=dict)
+    """With `target="all"`, whether the model converts for each tested release."""
 
     def __bool__(self) -> bool:
         return self.supported
@@ -60,6 +66,8 @@ class Verification:
     """The first tensor that is wrong, where that is known."""
     warnings: list[str]
     report: str
+    errors_at_default_precision: dict[str, float] = field(default_factory=dict)
+    """With the engine "openvino", the same as `errors` at the device's default precision."""
 
     def __bool__(self) -> bool:
         return self.passed

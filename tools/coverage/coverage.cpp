@@ -143,12 +143,32 @@ std::map<std::string, std::string> layers_by_operator(const frontend::Graph& gra
   return layers;
 }
 
-void fill(ModelCoverage& result, const ModelSource& source, const ConvertOptions& options) {
+Conversion prepare(const ModelSource& source, const std::optional<frontend::Model>& model,
+                   const ConvertOptions& options) {
+  return model ? prepare_conversion(*model, options) : prepare_ir_conversion(source.path, options);
+}
+
+ModelCoverage::InRelease try_target(const ModelSource& source, const std::optional<frontend::Model>& model,
+                                    ConvertOptions options, const Target& target) {
+  options.target = &target;
+  try {
+    auto [problems, warnings] = prepare(source, model, options).diagnostics;
+    return {&target, std::move(problems), std::move(warnings)};
+  } catch (const Error& error) {
+    return {&target, {{.cause = error.what(), .remedy = error.remedy()}}};
+  }
+}
+
+void fill(ModelCoverage& result, const ModelSource& source, const ConvertOptions& options, bool in_all_releases) {
   const std::optional<frontend::Model> model = source.load_if_onnx(options.op_libraries);
   if (model) result.files = model->files;
-  Conversion conversion = model ? prepare_conversion(*model, options) : prepare_ir_conversion(source.path, options);
+  Conversion conversion = prepare(source, model, options);
   result.blockers = std::move(conversion.diagnostics.problems);
   result.warnings = std::move(conversion.diagnostics.warnings);
+  if (result.blockers.empty()) result.runs_in = conversion.runs_in;
+  if (in_all_releases) {
+    for (const Target& target : all_targets()) result.releases.push_back(try_target(source, model, options, target));
+  }
   std::map<std::string, std::string> layers;
   if (model) layers = layers_by_operator(model->graph, *options.target);
   Tally blocked;
@@ -171,7 +191,7 @@ OperatorVersion::OperatorVersion(const std::string& text) : name(text) {
   if (opset) name.resize(dash);
 }
 
-ModelCoverage cover(const ModelSource& source, ConvertOptions options) {
+ModelCoverage cover(const ModelSource& source, ConvertOptions options, bool in_all_releases) {
   // None of these stops a conversion, and they would read the weights.
   options.fp16 = false;
   for (const Pass& pass : all_passes()) {
@@ -179,12 +199,44 @@ ModelCoverage cover(const ModelSource& source, ConvertOptions options) {
   }
   ModelCoverage result{.path = source.path, .files = {source.path, xml::weights_path(source.path)}};
   try {
-    fill(result, source, options);
+    fill(result, source, options, in_all_releases);
   } catch (const std::exception& error) {
     result = {source.path, describe_failure(error), result.files};
+    for (const Target& target : in_all_releases ? all_targets() : std::span<const Target>()) {
+      result.releases.push_back({&target, {{.cause = result.error}}});
+    }
   }
   return result;
 }
+
+std::string format_name(const Target& target) {
+  const std::string format = fmt::format("IR v{}", target.ir_version);
+  const bool is_implied = &target == &target_with_ir_version(std::to_string(target.ir_version));
+  return is_implied ? format : fmt::format("{} for OpenVINO {}", format, to_string(target.release));
+}
+
+std::string_view verdict(const ModelCoverage::InRelease& result) {
+  if (!result.blockers.empty()) return "no";
+  return result.warnings.empty() ? "yes" : "warning";
+}
+
+std::vector<std::string> differences_between_releases(const ModelCoverage& model) {
+  const auto reason = [](const ModelCoverage::InRelease& result) {
+    const std::vector<Problem>& problems = result.blockers.empty() ? result.warnings : result.blockers;
+    return problems.empty() ? std::string() : to_string(problems.front());
+  };
+  std::vector<std::string> lines;
+  for (auto first = model.releases.begin(); first != model.releases.end();) {
+    const auto end =
+        std::find_if(first, model.releases.end(), [&](const auto& one) { return reason(one) != reason(*first); });
+    const Releases run{first->target->release, std::prev(end)->target->release};
+    if (!reason(*first).empty()) lines.push_back(to_string(run) + ": " + reason(*first));
+    first = end;
+  }
+  return lines;
+}
+
+bool Coverage::compares_releases() const { return !models.empty() && !models.front().releases.empty(); }
 
 std::size_t Coverage::supported_count() const { return std::ranges::count_if(models, &ModelCoverage::is_supported); }
 

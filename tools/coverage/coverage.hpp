@@ -31,6 +31,14 @@ struct ModelCoverage {
     std::size_t blocked = 0;
   };
 
+  /// The verdict for one of several targets.
+  struct InRelease {
+    const Target* target;
+    /// Empty if the model converts.
+    std::vector<Problem> blockers;
+    std::vector<Problem> warnings;
+  };
+
   std::string path;
   /// Why the file could not be read. If so, nothing else is known.
   std::string error;
@@ -40,12 +48,17 @@ struct ModelCoverage {
   std::vector<Problem> blockers;
   std::vector<Problem> warnings;
   std::optional<Cut> cut;
+  /// If it converts, the oldest target in which that IR is right.
+  const Target* runs_in = nullptr;
+  /// For each target, the oldest first, if all were asked for.
+  std::vector<InRelease> releases;
 
   bool is_supported() const { return error.empty() && blockers.empty(); }
 };
 
 /// Does all that a conversion does but write. Nothing about the model makes it throw.
-ModelCoverage cover(const ModelSource& source, ConvertOptions options);
+/// With `in_all_releases` it is done for every target too.
+ModelCoverage cover(const ModelSource& source, ConvertOptions options, bool in_all_releases = false);
 
 struct Coverage {
   /// An operator that stops models, or else a cause that lies with no node.
@@ -57,10 +70,11 @@ struct Coverage {
     std::vector<std::size_t> models;
   };
 
-  int ir_version = 11;
+  const Target* target = nullptr;
   std::vector<ModelCoverage> models;
 
   std::size_t supported_count() const;
+  bool compares_releases() const;
   /// Those that stop the most models first.
   std::vector<Blocker> ranked_blockers() const;
 };
@@ -72,6 +86,15 @@ struct OperatorVersion {
   std::string name;
   std::optional<std::int64_t> opset;
 };
+
+/// "IR v11", or "IR v11 for OpenVINO 2022.3" where the format serves later targets too.
+std::string format_name(const Target& target);
+
+/// "yes", "warning" or "no".
+std::string_view verdict(const ModelCoverage::InRelease& result);
+
+/// What the targets refuse or warn of, once for each run of them that say the same: "2020.4 to 2021.4: node ...".
+std::vector<std::string> differences_between_releases(const ModelCoverage& model);
 
 std::string to_json(const Coverage& coverage);
 /// One page that needs no other file.

@@ -42,8 +42,8 @@ meter { width: 6rem; margin-right: .5rem; }
 #grid thead span { max-height: 14rem; overflow: hidden; writing-mode: vertical-rl; rotate: 180deg; }
 #grid tbody th { left: 0; max-width: 40vw; overflow: hidden; text-overflow: ellipsis; }
 #grid td { padding: .3rem .4rem; text-align: center; white-space: nowrap; }
-#grid td.good { background: var(--good-fill); }
-#grid td.bad { background: var(--bad-fill); font-weight: bold; }
+#grid td.good, #releases td.good { background: var(--good-fill); }
+#grid td.bad, #releases td.bad { background: var(--bad-fill); font-weight: bold; }
 #only:checked ~ #grid tr.converts { display: none; }
 </style>
 </head>
@@ -59,9 +59,13 @@ std::string escaped(std::string_view text) {
   return result;
 }
 
+bool has_details(const ModelCoverage& model) {
+  return !model.is_supported() || !model.warnings.empty() || !differences_between_releases(model).empty();
+}
+
 std::string model_link(const Coverage& coverage, std::size_t index) {
   const ModelCoverage& model = coverage.models[index];
-  if (model.is_supported() && model.warnings.empty()) return escaped(model.path);
+  if (!has_details(model)) return escaped(model.path);
   return fmt::format("<a href=\"#model-{}\">{}</a>", index, escaped(model.path));
 }
 
@@ -75,6 +79,22 @@ std::string blocker_table(const Coverage& coverage, const std::vector<Coverage::
                         coverage.models.size(), blocker.models.size(), escaped(blocker.op));
     for (const std::string& cause : blocker.causes) html += fmt::format("<div>{}</div>", escaped(cause));
     html += fmt::format("<div class=\"faint\">{}</div></td></tr>\n", escaped(blocker.remedy));
+  }
+  return html + "</tbody>\n</table>\n";
+}
+
+std::string release_table(const Coverage& coverage) {
+  if (!coverage.compares_releases()) return {};
+  std::string html = "<h2>Models and OpenVINO releases</h2>\n<table id=\"releases\">\n<thead><tr><th></th>";
+  for (const Target& target : all_targets())
+    html += fmt::format("<th scope=\"col\">{}</th>", to_string(target.release));
+  html += "</tr></thead>\n<tbody>\n";
+  for (std::size_t index = 0; index < coverage.models.size(); ++index) {
+    html += fmt::format("<tr><th scope=\"row\">{}</th>", model_link(coverage, index));
+    for (const ModelCoverage::InRelease& result : coverage.models[index].releases) {
+      html += fmt::format("<td class=\"{}\">{}</td>", result.blockers.empty() ? "good" : "bad", verdict(result));
+    }
+    html += "</tr>\n";
   }
   return html + "</tbody>\n</table>\n";
 }
@@ -126,7 +146,7 @@ std::string details(const Coverage& coverage) {
   std::string html;
   for (std::size_t index = 0; index < coverage.models.size(); ++index) {
     const ModelCoverage& model = coverage.models[index];
-    if (model.is_supported() && model.warnings.empty()) continue;
+    if (!has_details(model)) continue;
     html += fmt::format("<h3 id=\"model-{}\">{}</h3>\n<ul>\n", index, escaped(model.path));
     const auto item = [&html](std::string_view style, std::string_view label, const std::string& text) {
       html += fmt::format("<li><span class=\"{}\">{}:</span> {}</li>\n", style, label, escaped(text));
@@ -134,6 +154,7 @@ std::string details(const Coverage& coverage) {
     if (!model.error.empty()) item("bad", "Error", model.error);
     for (const Problem& blocker : model.blockers) item("bad", "Blocker", to_string(blocker));
     for (const Problem& warning : model.warnings) item("faint", "Warning", to_string(warning));
+    for (const std::string& line : differences_between_releases(model)) item("faint", "OpenVINO", line);
     if (model.cut) item("good", "Cut", to_string(*model.cut));
     html += "</ul>\n";
   }
@@ -145,9 +166,10 @@ std::string details(const Coverage& coverage) {
 std::string to_html(const Coverage& coverage) {
   const std::vector<Coverage::Blocker> blockers = coverage.ranked_blockers();
   return fmt::format(
-      "{}<h1>onnx2ir coverage</h1>\n<p id=\"verdict\">Supported in IR v{}: {} of {}</p>\n{}{}{}</body>\n</html>\n",
-      kHead, coverage.ir_version, coverage.supported_count(), counted(coverage.models.size(), "model"),
-      blocker_table(coverage, blockers), grid(coverage, columns_of(coverage, blockers)), details(coverage));
+      "{}<h1>onnx2ir coverage</h1>\n<p id=\"verdict\">Supported in {}: {} of {}</p>\n{}{}{}{}</body>\n</html>\n", kHead,
+      format_name(*coverage.target), coverage.supported_count(), counted(coverage.models.size(), "model"),
+      release_table(coverage), blocker_table(coverage, blockers), grid(coverage, columns_of(coverage, blockers)),
+      details(coverage));
 }
 
 }  // namespace onnx2ir

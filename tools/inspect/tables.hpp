@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "converter/targets/target.hpp"
 
 // What `ops` tells: the converter's own tables.
 namespace onnx2ir {
@@ -15,12 +16,14 @@ struct SupportedOperator {
   std::optional<std::int64_t> last_opset;
   std::string layers;
   std::string classic_layers;
+  Release oldest_target;
 
   /// "7-12", or "13+".
   std::string opsets() const;
 };
 
-std::vector<SupportedOperator> supported_operators();
+/// Those that the target can take.
+std::vector<SupportedOperator> supported_operators(const Target& target);
 std::string to_json(const std::vector<SupportedOperator>& operators);
 /// The whole of docs/operators.md.
 std::string to_markdown(const std::vector<SupportedOperator>& operators);

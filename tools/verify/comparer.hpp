@@ -24,11 +24,12 @@ class Comparer {
   /// Every run has a new session, so that random layers draw the same numbers in each.
   Truth run_source(Feed inputs, runtime::Session session = {}) const;
   Trial compare(const Truth& truth) const;
+  /// In the source's order.
+  std::vector<Difference> compare_outputs(const Tensors& expected, const Tensors& actual) const;
 
  private:
   /// The source's value for a value of the result, or null if there is none to compare with.
   static const Tensor* counterpart(const Truth& truth, Value value, const Tensor& tensor);
-  std::vector<Difference> compare_outputs(const Tensors& expected, const Tensors& actual) const;
   std::optional<Difference> find_divergence(const Truth& truth, const Tensors& inputs, bool outputs_agree) const;
 
   const Graph& source_;

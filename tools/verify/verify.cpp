@@ -13,6 +13,7 @@
 #include "runtime/helpers/convert.hpp"
 #include "support/in_file.hpp"
 #include "tools/verify/comparer.hpp"
+#include "tools/verify/openvino_engine.hpp"
 #include "tools/verify/sample_inputs.hpp"
 #include "tools/verify/test_data.hpp"
 
@@ -158,30 +159,60 @@ void restore_tensor_names(const Graph& classic, const std::optional<WeightCheck>
   }
 }
 
-std::string describe(const std::optional<WeightCheck>& weights) {
-  if (!weights) return "checked by running alone";
-  if (!weights->damage) return counted(weights->tensor_count, "tensor") + ", as a fresh conversion gives them";
-  return fmt::format("those of layer {} differ from a fresh conversion's: {}", quote(weights->damage->name),
-                     to_string(*weights->damage));
+bool draws_random_numbers(const Graph& graph) {
+  bool found = false;
+  for_each_layer(graph, [&found](const Layer& layer) { found = found || layer.traits().random; });
+  return found;
 }
 
-std::string describe(const Trial& trial) {
-  std::string text = fmt::format("  Inputs     {}\n", trial.inputs);
-  for (const Difference& output : trial.outputs) {
-    text += fmt::format("  Output     {} {}: {}\n", printable(output.name), output.expected, to_string(output));
+/// Has OpenVINO run a result, and compares its outputs with the source's.
+class OpenVinoCheck {
+ public:
+  OpenVinoCheck(const EngineChoice& choice, std::string path, const Graph& result)
+      : engine_(choice.package),
+        device_(choice.device.empty() ? "CPU" : choice.device),
+        path_(std::move(path)),
+        result_(result) {}
+
+  std::string name() const { return fmt::format("{} on {}", engine_.version(), printable(device_)); }
+
+  OpenVinoTrial compare(const Comparer& comparer, const Comparer::Truth& truth) const {
+    using enum OpenVino::Precision;
+    OpenVinoTrial trial;
+    try {
+      const Tensors inputs = inputs_for(result_, truth.inputs);
+      trial.outputs =
+          comparer.compare_outputs(truth.outputs, engine_.run(path_, result_, inputs, device_, accurate).outputs);
+      OpenVino::Run usual = engine_.run(path_, result_, inputs, device_, device_default);
+      trial.default_outputs = comparer.compare_outputs(truth.outputs, usual.outputs);
+      trial.default_precision = std::move(usual.precision);
+    } catch (const Error& error) {
+      trial.failure = error.what();
+    }
+    return trial;
   }
-  if (!trial.failure.empty()) return text + fmt::format("  Not run    {}\n", trial.failure);
-  if (const std::optional<Difference>& first = trial.first_divergence) {
-    return text + fmt::format("  Diverges   first at tensor {}: {}\n", quote(first->name), to_string(*first));
-  }
-  return text + fmt::format("  Inside     {} compared, of which none diverges by itself\n",
-                            counted(trial.inner_count, "tensor"));
-}
+
+ private:
+  OpenVino engine_;
+  std::string device_;
+  std::string path_;
+  const Graph& result_;
+};
 
 }  // namespace
 
+void EngineChoice::set_engine(std::string_view name) {
+  uses_openvino = lower_case(name) == "openvino";
+  require(uses_openvino || lower_case(name) == "builtin", "the engine must be builtin or openvino");
+}
+
+void EngineChoice::check() const { require(uses_openvino || device.empty(), "a device needs the engine openvino"); }
+
 bool Trial::passed() const {
-  return failure.empty() && !first_divergence && std::ranges::all_of(outputs, &Difference::agrees);
+  const auto all_agree = [](const auto& run) {
+    return run.failure.empty() && std::ranges::all_of(run.outputs, &Difference::agrees);
+  };
+  return all_agree(*this) && !first_divergence && (!openvino || all_agree(*openvino));
 }
 
 bool Verification::passed() const {
@@ -210,30 +241,33 @@ Verification verify_conversion(const std::string& source_path, const std::string
   if (classic) restore_tensor_names(result, verification.weights);
 
   const Comparer comparer(source, result, verification.tolerance, classic || is_classic(source_path));
+  std::optional<OpenVinoCheck> openvino;
+  if (options.engine.uses_openvino) {
+    require(!classic, "OpenVINO has not read the classic IR since 2021, so only the built-in runtime can check it");
+    require(!draws_random_numbers(result),
+            "the model draws random numbers, and OpenVINO's cannot be compared with ours");
+    verification.openvino = openvino.emplace(options.engine, result_path, result).name();
+  }
+  const auto add_trial = [&](const Comparer::Truth& truth, std::string inputs) {
+    Trial& trial = verification.trials.emplace_back(comparer.compare(truth));
+    trial.inputs = std::move(inputs);
+    if (openvino) trial.openvino = openvino->compare(comparer, truth);
+  };
   const Feed given = in_file(source_path, [&] { return given_inputs(source, options); });
 
   if (options.data_folder.empty()) {
     const auto truth = in_file(source_path, [&] { return run_on_samples(comparer, source, given, options.seed); });
     warn_of_blind_spots(source, truth.outputs, verification.warnings);
-    verification.trials.emplace_back(comparer.compare(truth)).inputs =
-        describe_inputs(truth.inputs, given, options.seed);
+    add_trial(truth, describe_inputs(truth.inputs, given, options.seed));
     return verification;
   }
   for (const std::string& folder : find_data_sets(options.data_folder)) {
     const DataSet set = load_data_set(folder, source);
     Comparer::Truth truth = in_file(folder, [&] { return comparer.run_source(set.inputs); });
     truth.outputs = set.outputs;
-    verification.trials.emplace_back(comparer.compare(truth)).inputs = printable(folder);
+    add_trial(truth, printable(folder));
   }
   return verification;
-}
-
-std::string to_string(const Verification& verification) {
-  std::string text;
-  for (const Trial& trial : verification.trials) text += describe(trial);
-  text += fmt::format("  Weights    {}\n", describe(verification.weights));
-  return text + fmt::format("  Verified   {} (tolerance {})", verification.passed() ? "yes" : "NO: the models differ",
-                            verification.tolerance);
 }
 
 }  // namespace onnx2ir

@@ -12,6 +12,20 @@
 
 namespace onnx2ir {
 
+/// What runs the result, besides the built-in runtime.
+struct EngineChoice {
+  bool uses_openvino = false;
+  /// Empty for the CPU.
+  std::string device;
+  /// The folder of the Python package to take OpenVINO from. By default it is searched for.
+  std::string package;
+
+  /// Throws unless the name is "builtin" or "openvino".
+  void set_engine(std::string_view name);
+  /// Throws if there is a device but no engine that has devices.
+  void check() const;
+};
+
 struct VerifyOptions {
   /// The user's own inputs, as tensors or as NAME=FILE. Any others are made up.
   Feed inputs;
@@ -26,6 +40,17 @@ struct VerifyOptions {
   std::uint64_t seed = 0;
   /// See `compare_elements`. By default 0.001, or 0.05 where either model holds 16-bit floats.
   std::optional<double> tolerance;
+  EngineChoice engine;
+};
+
+/// The result as OpenVINO computes it, on one set of inputs.
+struct OpenVinoTrial {
+  std::vector<Difference> outputs;
+  /// For information: the same at the device's default precision, and which that is.
+  std::vector<Difference> default_outputs;
+  std::string default_precision;
+  /// Why it could not be run.
+  std::string failure;
 };
 
 /// The comparison on one set of inputs.
@@ -40,6 +65,7 @@ struct Trial {
   std::size_t inner_count = 0;
   /// Why the result could not be run; it then has no outputs.
   std::string failure;
+  std::optional<OpenVinoTrial> openvino;
 
   bool passed() const;
 };
@@ -49,6 +75,8 @@ struct Verification {
   std::vector<Trial> trials;
   /// Absent unless converting the source again gives the same .xml.
   std::optional<WeightCheck> weights;
+  /// "2026.5.1 on CPU", or empty if OpenVINO took no part.
+  std::string openvino;
   std::vector<std::string> warnings;
 
   bool passed() const;

@@ -18,8 +18,8 @@ std::int64_t groups_of(const Layer& layer) {
 
 }  // namespace
 
-Values rearranged(Builder& b, const Layer& layer, Values inputs) {
-  xml::Rearranged result{layer.op(), {}};
+Values rearranged(Builder& b, const Layer& layer, Values inputs, int opset) {
+  xml::Rearranged result{layer.op(), {}, opset};
   for (const Value output : layer.outputs()) result.outputs.push_back(output.type());
   return b.emit_all(std::move(result), std::move(inputs));
 }

@@ -2,12 +2,16 @@
 
 #include <unordered_set>
 
+#include "converter/rewriting/patterns.hpp"
+#include "converter/rewriting/rewrite.hpp"
 #include "converter/targets/opset/rewrites.hpp"
 #include "ir/layers/basic.hpp"
 #include "ir/layers/gather.hpp"
+#include "ir/layers/indexing.hpp"
 #include "ir/layers/random.hpp"
 #include "ir/layers/reshaping.hpp"
 #include "ir/layers/slicing.hpp"
+#include "ir/xml/opset/forms.hpp"
 
 namespace onnx2ir::opset {
 namespace {
@@ -110,6 +114,28 @@ Values arrange_loop(Builder& b, const Layer& layer) {
   change_outputs(b, layer, loop->state_count + 1, loop->body->outputs().size(),
                  [](Builder& body, Value scan, std::size_t /*index*/) { return body.unsqueeze(scan, {0}); });
   return rearranged(b, layer, layer.inputs());
+}
+
+/// Both branches are computed, so neither may index by values that only the condition makes safe.
+Values select_branch(Builder& b, const Layer& layer) {
+  const auto* choice = layer.as<If>();
+  if (choice == nullptr) return {};
+  bool may_fail = false;
+  for (const Graph* body : choice->bodies()) {
+    for_each_layer(*body, [&may_fail](const Layer& inner) {
+      const Op& op = xml::original(inner.op());
+      const bool indexes = op.is<Gather, GatherElements, GatherND, ScatterElements, ScatterND>();
+      may_fail = may_fail || op.is<Loop>() || (indexes && inner.input(1).constant() == nullptr);
+    });
+  }
+  if (may_fail || !std::ranges::all_of(layer.outputs(), [](Value x) { return x.type().is_static(); })) return {};
+  const Values operands(layer.inputs().begin() + 1, layer.inputs().end());
+  Values results = inlined(b, *choice->then_body, operands);
+  const Values otherwise = inlined(b, *choice->else_body, operands);
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    results[index] = b.select(layer.input(0), results[index], otherwise[index]);
+  }
+  return results;
 }
 
 }  // namespace onnx2ir::opset

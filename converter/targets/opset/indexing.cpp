@@ -43,29 +43,6 @@ Value with_four_coordinates(Builder& b, Value boxes) {
 
 }  // namespace
 
-/// The plugin refuses to take no elements.
-Values take_at_least_one(Builder& b, const Layer& layer) {
-  const auto* source = layer.as<TopK>();
-  if (source == nullptr) return {};
-  const auto axis = static_cast<std::int64_t>(source->axis);
-  const Dim& taken = layer.output().dim(axis);
-  if (taken.is_static() ? taken != 0 : taken == layer.input(0).dim(axis)) return {};
-  const Value x = layer.input(0);
-  const Value count = b.unsqueeze(b.cast(layer.input(1), ElementType::i64), {0});
-  if (taken == 0 || x.dim(axis) == 0) {
-    const Value nothing = b.slice(x, axis, 0, 0);
-    return {nothing, b.cast(nothing, ElementType::i64)};
-  }
-  Shape shape = x.shape();
-  shape[axis] = Dim::unknown_size();
-  const xml::Rearranged some{*source, {{x.element(), shape}, {ElementType::i64, shape}}};
-  Values outputs;
-  for (const Value output : b.emit_all(some, {x, b.squeeze(b.min(b.max(count, 1), b.dim(x, axis)), {0})})) {
-    outputs.push_back(b.slice(output, axis, b.list({0}), count));
-  }
-  return outputs;
-}
-
 /// OpenVINO drops a Slice from the start before a GatherElements, whatever axes it cuts.
 Values keep_slice_before_gather(Builder& b, const Layer& layer) {
   if (layer.as<GatherElements>() == nullptr || layer.input(0).made_by<Slice>() == nullptr) return {};
@@ -112,12 +89,6 @@ Values adjust_roi_align(Builder& b, const Layer& layer) {
   if (!source->half_pixel || source->samples > 0) return {pooled};
   const Value has_extent = b.less(b.slice(boxes, 1, 0, 2), b.slice(boxes, 1, 2, 4));
   return {b.select(b.unsqueeze(b.reduce(Reduce::Operation::logical_and, has_extent, {1}), {2, 3}), pooled, 0)};
-}
-
-Values arg_max_as_top_k(Builder& b, const Layer& layer) {
-  const auto* source = layer.as<ArgMax>();
-  if (source == nullptr) return {};
-  return {b.emit_all(TopK{source->axis, source->minimum}, {layer.input(0), b.scalar(ElementType::i64, 1)}).back()};
 }
 
 /// OpenVINO reserves memory for as many boxes as are allowed.

@@ -106,6 +106,7 @@ bool passes_integers_through_floats(const Layer& layer) {
 struct Limit {
   bool (*applies)(const Layer&);
   std::string_view cause;
+  Releases releases;
 };
 
 constexpr std::array kLimits{
@@ -143,15 +144,18 @@ bool is_small_power(const Layer& layer) {
          exponent->int_at(0) >= 1 && exponent->int_at(0) <= 32;
 }
 
-void warn_of_runtime_limits(const Graph& graph, Diagnostics& diagnostics) {
+std::vector<LimitMet> limits_met(const Graph& graph, Releases releases) {
   std::vector<Limit> untold(kLimits.begin(), kLimits.end());
+  std::erase_if(untold, [releases](const Limit& limit) { return !limit.releases.overlaps(releases); });
+  std::vector<LimitMet> met;
   for_each_layer(graph, [&](const Layer& layer) {
     std::erase_if(untold, [&](const Limit& limit) {
       if (!limit.applies(layer)) return false;
-      diagnostics.warnings.push_back(problem_at(layer, std::string(limit.cause)));
+      met.push_back({limit.releases, problem_at(layer, std::string(limit.cause))});
       return true;
     });
   });
+  return met;
 }
 
 }  // namespace onnx2ir::opset

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "converter/targets/target.hpp"
 #include "ir/graph.hpp"
 #include "ir/problem.hpp"
 
@@ -12,7 +13,12 @@ bool is_modest(Value value);
 /// Whether a power's exponent is one constant, low enough for the power to be written as a product.
 bool is_small_power(const Layer& layer);
 
-/// Warns once of each limit of OpenVINO's number types that can change this graph's results.
-void warn_of_runtime_limits(const Graph& graph, Diagnostics& diagnostics);
+struct LimitMet {
+  Releases releases;
+  Problem warning;
+};
+
+/// Each limit of these releases' number types that can change the graph's results, at the first layer that meets it.
+std::vector<LimitMet> limits_met(const Graph& graph, Releases releases);
 
 }  // namespace onnx2ir::opset

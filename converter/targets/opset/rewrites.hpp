@@ -47,7 +47,6 @@ Values wrap_narrow_integers(Builder& b, const Layer& layer);
 
 // indexing.cpp
 Values stop_range_at_start(Builder& b, const Layer& layer);
-Values take_at_least_one(Builder& b, const Layer& layer);
 Values keep_slice_before_gather(Builder& b, const Layer& layer);
 Values pad_with_computed_value(Builder& b, const Layer& layer);
 Values adjust_roi_align(Builder& b, const Layer& layer);
@@ -56,7 +55,6 @@ Values raise_suppression_threshold(Builder& b, const Layer& layer);
 Values add_suppression_outputs(Builder& b, const Layer& layer);
 Values gather_whole_bytes(Builder& b, const Layer& layer);
 Values resample_positions(Builder& b, const Layer& layer);
-Values arg_max_as_top_k(Builder& b, const Layer& layer);
 Values resample_as_images(Builder& b, const Layer& layer);
 
 // control.cpp
@@ -64,6 +62,7 @@ Values read_every_state(Builder& b, const Layer& layer);
 Values copy_aliased_states(Builder& b, const Layer& layer);
 Values keep_loop_unfolded(Builder& b, const Layer& layer);
 Values arrange_loop(Builder& b, const Layer& layer);
+Values select_branch(Builder& b, const Layer& layer);
 
 // fourier.cpp
 Values dft_by_convolution(Builder& b, const Layer& layer);
@@ -73,8 +72,38 @@ Values reduce_instead_of_pooling(Builder& b, const Layer& layer);
 Values pad_instead_of_rounding(Builder& b, const Layer& layer);
 Values add_pooling_indices(Builder& b, const Layer& layer);
 
+// top_k.cpp
+Values arg_max_as_top_k(Builder& b, const Layer& layer);
+Values take_at_least_one(Builder& b, const Layer& layer);
+Values drop_costly_tie_order(Builder& b, const Layer& layer);
+Values order_ties_by_sorting(Builder& b, const Layer& layer);
+
+// older_arithmetic.cpp
+Values bitwise_by_arithmetic(Builder& b, const Layer& layer);
+Values shift_by_arithmetic(Builder& b, const Layer& layer);
+Values expand_newer_functions(Builder& b, const Layer& layer);
+Values bound_clamp(Builder& b, const Layer& layer);
+
+// older_indexing.cpp
+template <class L>
+Values count_from_the_front(Builder& b, const Layer& layer);
+Values gather_from_the_front(Builder& b, const Layer& layer);
+Values scatter_from_the_front(Builder& b, const Layer& layer);
+Values merge_batch_axes(Builder& b, const Layer& layer);
+Values slice_by_strides(Builder& b, const Layer& layer);
+Values crop_after_padding(Builder& b, const Layer& layer);
+Values scatter_rows(Builder& b, const Layer& layer);
+Values combine_by_comparing(Builder& b, const Layer& layer);
+
+// older_sampling.cpp
+Values dilated_maximum_by_gathering(Builder& b, const Layer& layer);
+Values dilated_average_by_gathering(Builder& b, const Layer& layer);
+Values sample_grid_by_gathering(Builder& b, const Layer& layer);
+Values align_regions_by_gathering(Builder& b, const Layer& layer);
+
 // ports.cpp
 void copy_shared_outputs(Graph& graph);
+void separate_sibling_outputs(Graph& graph);
 void keep_activations_unquantized(Graph& graph);
 
 // post_ops.cpp
@@ -90,7 +119,7 @@ Value shielded(Builder& b, Value x);
 Values hide_shared_transposition(Builder& b, const Layer& layer);
 Values keep_shared_iterator_unfused(Builder& b, const Layer& layer);
 
-/// The layer once more, on inputs that are arranged for its v11 operation.
-Values rearranged(Builder& b, const Layer& layer, Values inputs);
+/// The layer once more, on inputs that are arranged for its operation, or for that of an older `opset`.
+Values rearranged(Builder& b, const Layer& layer, Values inputs, int opset = 0);
 
 }  // namespace onnx2ir::opset

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/layers/slicing.hpp"
 #include "ir/xml/opset/families.hpp"
 #include "support/text.hpp"
 
@@ -50,9 +51,11 @@ bool is_cropped() {
   return std::ranges::any_of(kFamilies, [](const NamedFamily& each) { return each.make().forms.empty(); });
 }
 
-const FormRow* find_form(std::string_view layer) {
-  const auto row = std::ranges::find(all_families().forms, layer, &FormRow::layer);
-  return row == all_families().forms.end() ? nullptr : &*row;
+const FormRow* find_form(std::string_view layer, int opset = 0) {
+  const std::vector<FormRow>& rows = all_families().forms;
+  const auto row =
+      std::ranges::find_if(rows, [=](const FormRow& one) { return one.layer == layer && one.opset == opset; });
+  return row == rows.end() ? nullptr : &*row;
 }
 
 }  // namespace
@@ -65,7 +68,7 @@ const Op& original(const Op& op) {
 bool has_opset_form(std::string_view layer) { return find_form(layer) != nullptr; }
 
 Form opset_form(const Op& op, const Values& inputs) {
-  const FormRow* row = find_form(original(op).name());
+  const FormRow* row = find_form(original(op).name(), op.is<Rearranged>() ? op.as<Rearranged>()->opset : 0);
   if (row == nullptr) fail("IR v11 has no operation for a {} layer", original(op).name());
   return row->form(original(op), inputs);
 }
@@ -83,6 +86,27 @@ std::string_view family_reading(std::string_view operation) {
     if (std::ranges::count(each.make().readers, operation, &ReadRow::operation) > 0) return each.name;
   }
   return {};
+}
+
+bool is_never_negative(Value list, int depth) {
+  using enum Eltwise::Operation;
+  if (const Tensor* known = list.constant()) return known->extremes().first >= 0;
+  const std::optional<Shape>& symbolic = list.facts().symbolic;
+  if (symbolic && std::ranges::all_of(*symbolic, &Dim::is_size)) return true;
+  const Layer& producer = list.producer();
+  const Op& op = original(producer.op());
+  if (op.traits().gives_positions && list.element() == ElementType::i64 && list.index() + 1 == producer.output_count())
+    return true;
+  if (depth == 0 || !is_integer(list.element())) return false;
+  const auto holds = [depth](Value input) { return is_never_negative(input, depth - 1); };
+  const Values& inputs = producer.inputs();
+  if (op.traits().only_moves_data || (op.is<Cast>() && bit_width(list.element()) >= 32)) return holds(inputs[0]);
+  if (op.is<Range>()) return holds(inputs[0]) && holds(inputs[2]);
+  if (op.is<Select>()) return holds(inputs[1]) && holds(inputs[2]);
+  const auto* eltwise = op.as<Eltwise>();
+  if (eltwise != nullptr && eltwise->is(max)) return std::ranges::any_of(inputs, holds);
+  const bool keeps_sign = op.is<Concat>() || (eltwise != nullptr && eltwise->is(sum, mul, div, min, mod, floor_mod));
+  return keeps_sign && std::ranges::all_of(inputs, holds);
 }
 
 Value operand(const Values& inputs, std::size_t index) {

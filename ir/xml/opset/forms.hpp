@@ -43,8 +43,10 @@ struct Rearranged {
   static Traits traits() { return {.opaque = true}; }
   Op op;
   Types outputs;
+  /// If not 0, the inputs suit the operation of this older opset, which cannot do all that the layer can.
+  int opset = 0;
 
-  auto fields() const { return std::tie(outputs); }
+  auto fields() const { return std::tie(outputs, opset); }
   std::vector<Graph*> bodies() const { return op.bodies(); }
   Types infer(const Operands& /*in*/) const { return outputs; }
 };
@@ -55,6 +57,8 @@ const Op& original(const Op& op);
 struct FormRow {
   std::string_view layer;
   Form (*form)(const Op& op, const Values& inputs);
+  /// As for a Rearranged layer.
+  int opset = 0;
 };
 
 struct ReadRow {
@@ -69,12 +73,12 @@ struct Family {
 };
 
 template <LayerType L, Form (*Write)(const L&, const Values&)>
-FormRow form_row() {
+FormRow form_row(int opset = 0) {
 #ifdef ONNX2IR_WITHOUT_WRITERS
   // The runtime library only reads, and is smaller without a reference to `Write`.
-  return {L::kName, nullptr};
+  return {L::kName, nullptr, opset};
 #else
-  return {L::kName, [](const Op& op, const Values& inputs) { return Write(*op.as<L>(), inputs); }};
+  return {L::kName, [](const Op& op, const Values& inputs) { return Write(*op.as<L>(), inputs); }, opset};
 #endif
 }
 
@@ -84,6 +88,9 @@ bool has_opset_form(std::string_view layer);
 
 /// Adds the layers for one operation other than Parameter, Const, Result and those with bodies.
 Values read_opset_operation(Builder& b, const NetLayer& source, const Values& inputs);
+
+/// Whether a list of integers provably has no negative one, judging by at most `depth` layers before it.
+bool is_never_negative(Value list, int depth = 8);
 
 // For readers
 

@@ -29,8 +29,9 @@ Values read_gather_elements(Builder& b, const NetLayer& source, const Values& in
   return {b.emit(GatherElements{normalize_axis(source.integer("axis"), operand(inputs, 0).rank())}, inputs)};
 }
 
+/// Opset 5 merges the batch axes of the result.
 Form gather_nd_form(const GatherND& layer, const Values& /*inputs*/) {
-  return {"GatherND", 8, {{"batch_dims", layer.batch_axes}}};
+  return {"GatherND", layer.batch_axes <= 1 ? 5 : 8, {{"batch_dims", layer.batch_axes}}};
 }
 
 Values read_gather_nd(Builder& b, const NetLayer& source, const Values& inputs) {
@@ -44,13 +45,19 @@ Combine read_reduction(const NetLayer& source) {
   return static_cast<Combine>(choice_index(source, "reduction", kReductions));
 }
 
-/// Older versions take no negative indices.
-Form scatter_elements_form(const ScatterElements& layer, const Values& inputs) {
+/// It only replaces, and takes no negative indices.
+Form scatter_elements_3_form(const ScatterElements& layer, const Values& inputs) {
   const Tensor axis = Tensor::scalar(ElementType::i64, static_cast<double>(layer.axis));
-  return {"ScatterElementsUpdate",
+  return {"ScatterElementsUpdate", 3, {}, Form::Inputs{inputs[0], inputs[1], inputs[2], axis}};
+}
+
+Form scatter_elements_form(const ScatterElements& layer, const Values& inputs) {
+  const Form older = scatter_elements_3_form(layer, inputs);
+  if (layer.combine == Combine::replace && is_never_negative(inputs[1])) return older;
+  return {older.type,
           12,
           {{"reduction", kReductions.at(static_cast<std::size_t>(layer.combine))}, {"use_init_val", true}},
-          Form::Inputs{inputs[0], inputs[1], inputs[2], axis}};
+          older.inputs};
 }
 
 Values read_scatter_elements(Builder& b, const NetLayer& source, const Values& inputs) {
@@ -78,22 +85,29 @@ Values read_cum_sum(Builder& b, const NetLayer& source, const Values& inputs) {
   return {b.emit(CumSum{source.flag("exclusive", false), source.flag("reverse", false)}, {operand(inputs, 0), axis})};
 }
 
-/// Older versions leave the order of equal elements open.
-Form top_k_form(const TopK& layer, const Values& /*inputs*/) {
+/// It leaves the order of equal elements open.
+Form top_k_3_form(const TopK& layer, const Values& /*inputs*/) {
   return {"TopK",
-          11,
+          3,
           {{"axis", layer.axis},
            {"mode", layer.smallest ? "min" : "max"},
            {"sort", "value"},
-           {"index_element_type", "i64"},
-           {"stable", true}}};
+           {"index_element_type", "i64"}}};
+}
+
+Form top_k_form(const TopK& layer, const Values& inputs) {
+  Form form = top_k_3_form(layer, inputs);
+  form.opset = 11;
+  form.attributes.emplace_back("stable", true);
+  return form;
 }
 
 Values read_top_k(Builder& b, const NetLayer& source, const Values& inputs) {
   const Value x = operand(inputs, 0);
   choice_index(source, "sort", std::to_array<std::string_view>({"value", "none"}));
   const bool smallest = choice_index(source, "mode", std::to_array<std::string_view>({"max", "min"})) == 1;
-  const Values best = b.emit_all(TopK{normalize_axis(source.integer("axis"), x.rank()), smallest}, inputs);
+  const Values best = b.emit_all(
+      TopK{normalize_axis(source.integer("axis"), x.rank()), smallest, !source.flag("stable", false)}, inputs);
   return {best[0], as_index_type(b, best[1], source.text("index_element_type", "i32"))};
 }
 
@@ -105,9 +119,10 @@ Values read_non_zero(Builder& b, const NetLayer& source, const Values& inputs) {
   return {as_index_type(b, b.emit(NonZero{}, inputs), source.text("output_type", "i64"))};
 }
 
+/// Opset 9 differs only in soft suppression.
 Form suppression_form(const NonMaxSuppression& layer, const Values& /*inputs*/) {
   return {"NonMaxSuppression",
-          9,
+          5,
           {{"box_encoding", kBoxEncodings.at(layer.centered ? 1 : 0)},
            {"sort_result_descending", false},
            {"output_type", "i64"}}};
@@ -134,7 +149,8 @@ Family indexing_family() {
   return {{form_row<GatherElements, gather_elements_form>(), form_row<GatherND, gather_nd_form>(),
            form_row<ScatterElements, scatter_elements_form>(), form_row<ScatterND, scatter_nd_form>(),
            form_row<CumSum, cum_sum_form>(), form_row<TopK, top_k_form>(), form_row<NonZero, non_zero_form>(),
-           form_row<NonMaxSuppression, suppression_form>()},
+           form_row<NonMaxSuppression, suppression_form>(), form_row<ScatterElements, scatter_elements_3_form>(3),
+           form_row<TopK, top_k_3_form>(3)},
           {{"GatherElements", read_gather_elements},
            {"GatherND", read_gather_nd},
            {"ScatterElementsUpdate", read_scatter_elements},

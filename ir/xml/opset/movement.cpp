@@ -20,14 +20,6 @@ std::size_t read_axis(const Values& inputs, std::size_t index) {
   return normalize_axis(constant_operand(inputs, index).int_at(0), operand(inputs, 0).rank());
 }
 
-bool is_never_negative(Value list) {
-  if (const Tensor* known = list.constant()) {
-    return std::ranges::all_of(known->to_ints(), [](std::int64_t number) { return number >= 0; });
-  }
-  const std::optional<Shape>& symbolic = list.facts().symbolic;
-  return symbolic && std::ranges::all_of(*symbolic, &Dim::is_size);
-}
-
 /// For a layer without attributes whose operation has its name and its inputs.
 template <LayerType L, int Opset = 1>
 Form same_form(const L& /*layer*/, const Values& /*inputs*/) {
@@ -94,6 +86,42 @@ Values read_split(Builder& b, const NetLayer& /*source*/, const Values& inputs) 
   return b.emit_all(Split{read_axis(inputs, 1)}, {inputs[0], operand(inputs, 2)});
 }
 
+/// Its inputs are x and three constants with an entry for each axis: first, end and step. An end of -1 is the front.
+Form strided_slice_form(const Slice& /*layer*/, const Values& inputs) {
+  Ints end_mask = inputs[2].constant()->to_ints();
+  for (std::int64_t& end : end_mask) end = end < 0 ? 1 : 0;
+  const Ints none(end_mask.size());
+  return {"StridedSlice",
+          1,
+          {{"begin_mask", none},
+           {"end_mask", end_mask},
+           {"new_axis_mask", none},
+           {"shrink_axis_mask", none},
+           {"ellipsis_mask", none}}};
+}
+
+Values read_strided_slice(Builder& b, const NetLayer& source, const Values& inputs) {
+  const auto count = static_cast<std::size_t>(operand(inputs, 1).shape().element_count().value());
+  const auto mask = [&](std::string_view name) {
+    Ints bits = source.integers(name, {});
+    bits.resize(count);
+    return bits;
+  };
+  const Ints steps = inputs.size() > 3 ? constant_operand(inputs, 3).to_ints() : Ints(count, 1);
+  require(steps.size() == count, "needs {} strides", count);
+  const auto bounds = [&](std::size_t input, std::string_view mask_name, std::int64_t forward_extreme) {
+    Ints extremes = steps;
+    for (std::int64_t& step : extremes) step = step > 0 ? forward_extreme : -1 - forward_extreme;
+    const Value is_masked = b.less(0, b.list(mask(mask_name)));
+    return b.select(is_masked, b.list(extremes), b.cast(operand(inputs, input), ElementType::i64));
+  };
+  for (const std::string_view name : {"new_axis_mask", "shrink_axis_mask", "ellipsis_mask"}) {
+    require(mask(name) == Ints(count), "{} is not supported", name);
+  }
+  return {b.emit(Slice{}, {inputs[0], bounds(1, "begin_mask", 0), bounds(2, "end_mask", Builder::kToTheEnd),
+                           b.list(steps), b.list(index_range(0, count))})};
+}
+
 Form pad_form(const Pad& layer, const Values& inputs) {
   const bool may_crop = !is_never_negative(inputs[1]) || !is_never_negative(inputs[2]);
   Form form{"Pad", may_crop ? 12 : 1, {{"pad_mode", kPadModes.at(static_cast<std::size_t>(layer.mode))}}};
@@ -117,13 +145,14 @@ Values read_range(Builder& b, const NetLayer& source, const Values& inputs) {
   return {b.emit(Range{}, bounds)};
 }
 
+/// It takes no negative indices.
+Form gather_1_form(const Gather& layer, const Values& inputs) {
+  return {"Gather", 1, {}, Form::Inputs{inputs[0], inputs[1], axis_constant(layer.axis)}};
+}
+
 Form gather_form(const Gather& layer, const Values& inputs) {
-  Form form{"Gather", 1, {}, Form::Inputs{inputs[0], inputs[1], axis_constant(layer.axis)}};
-  if (!is_never_negative(inputs[1])) {
-    form.opset = 8;
-    form.attributes = {{"batch_dims", 0}};
-  }
-  return form;
+  const Form older = gather_1_form(layer, inputs);
+  return is_never_negative(inputs[1]) ? older : Form{older.type, 8, {{"batch_dims", 0}}, older.inputs};
 }
 
 Values read_gather(Builder& b, const NetLayer& source, const Values& inputs) {
@@ -138,7 +167,8 @@ Family movement_family() {
            form_row<Squeeze, same_form<Squeeze>>(), form_row<Unsqueeze, same_form<Unsqueeze>>(),
            form_row<Permute, permute_form>(), form_row<Broadcast, broadcast_form>(), form_row<Tile, same_form<Tile>>(),
            form_row<Concat, concat_form>(), form_row<Split, split_form>(), form_row<Slice, same_form<Slice, 8>>(),
-           form_row<Pad, pad_form>(), form_row<Range, range_form>(), form_row<Gather, gather_form>()},
+           form_row<Pad, pad_form>(), form_row<Range, range_form>(), form_row<Gather, gather_form>(),
+           form_row<Gather, gather_1_form>(1), form_row<Slice, strided_slice_form>(1)},
           {{"ShapeOf", read_shape_of},
            {"Reshape", read_reshape},
            {"Squeeze", read_squeeze},
@@ -149,6 +179,7 @@ Family movement_family() {
            {"Concat", read_concat},
            {"VariadicSplit", read_split},
            {"Slice", read_same<Slice>},
+           {"StridedSlice", read_strided_slice},
            {"Pad", read_pad},
            {"Range", read_range},
            {"Gather", read_gather}}};

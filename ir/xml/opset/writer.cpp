@@ -68,6 +68,15 @@ class GraphWriter {
   GraphWriter(const Graph& graph, XmlWriter& xml, BinLayout& bin, bool is_main)
       : graph_(graph), xml_(xml), bin_(bin), is_main_(is_main) {}
 
+  /// IR v10 knows an input by its layer's name, and an output by that of the layer before it.
+  void name_layers_after_ports() {
+    for (const Layer* input : graph_.inputs()) reserved_names_.emplace(input, layer_names_.take(input->name()));
+    for (const Layer* output : graph_.outputs()) {
+      const Layer* producer = &output->input(0).producer();
+      if (!reserved_names_.contains(producer)) reserved_names_.emplace(producer, layer_names_.take(output->name()));
+    }
+  }
+
   BodyIds write() {
     BodyIds ids;
     first_output_.reserve(graph_.size());
@@ -93,7 +102,7 @@ class GraphWriter {
   void write_inner(const Layer& layer) {
     if (layer.as<Input>() != nullptr || layer.as<Output>() != nullptr) return;
     if (const auto* constant = layer.as<Constant>()) {
-      first_output_[&layer] = write_constant(constant->value, layer.name(), tensor_names(layer.output())).id;
+      first_output_[&layer] = write_constant(constant->value, name_of(layer, "Const"), tensor_names(layer.output())).id;
     } else {
       write_operation(layer, opset_form(layer.op(), layer.inputs()));
     }
@@ -107,7 +116,7 @@ class GraphWriter {
 
   /// Returns the layer's id.
   std::size_t write_result(const Layer& layer) {
-    const std::size_t id = open_layer(layer.name() + "/result", "Result", 1);
+    const std::size_t id = open_layer(layer_names_.take(layer.name() + "/result"), "Result", 1);
     if (is_main_) xml_.attribute("output_names", listed_name(layer.name()));
     write_inputs(id, {source_of(layer.input(0))}, layer.as<Output>()->layout);
     xml_.close();
@@ -130,12 +139,12 @@ class GraphWriter {
     std::vector<Source> sources;
     if (form.inputs) {
       for (const auto& [value, constant] : *form.inputs) {
-        sources.push_back(constant ? write_constant(*constant, {}) : source_of(value));
+        sources.push_back(constant ? write_constant(*constant, made_up_name("Const")) : source_of(value));
       }
     } else {
       for (const Value input : layer.inputs()) sources.push_back(source_of(input));
     }
-    const std::size_t id = open_layer(layer.name(), form.type, form.opset);
+    const std::size_t id = open_layer(name_of(layer, form.type), form.type, form.opset);
     first_output_[&layer] = {id, sources.size()};
     if (!form.attributes.empty()) xml_.open("data").attributes(form.attributes).close();
     write_hints(form.hints);
@@ -150,10 +159,17 @@ class GraphWriter {
     xml_.close();
   }
 
+  std::string made_up_name(std::string_view type) { return layer_names_.take(fmt::format("{}_{}", type, next_id_)); }
+
+  std::string name_of(const Layer& layer, std::string_view type) {
+    if (const auto reserved = reserved_names_.find(&layer); reserved != reserved_names_.end()) return reserved->second;
+    return layer.name().empty() ? made_up_name(type) : layer_names_.take(layer.name());
+  }
+
   std::size_t open_layer(const std::string& name, std::string_view type, int opset) {
     const std::size_t id = next_id_++;
     xml_.open("layer").attribute("id", id);
-    xml_.attribute("name", layer_names_.take(name.empty() ? fmt::format("{}_{}", type, id) : name));
+    xml_.attribute("name", name);
     xml_.attribute("type", type);
     xml_.attribute("version", opset == Form::kExtension ? "extension" : "opset" + std::to_string(opset));
     return id;
@@ -222,15 +238,18 @@ class GraphWriter {
   bool is_main_;
   std::size_t next_id_ = 0;
   UniqueNames layer_names_;
+  std::unordered_map<const Layer*, std::string> reserved_names_;
   std::unordered_map<const Layer*, PortId> first_output_;
   std::vector<std::pair<PortId, PortId>> edges_;
 };
 
 }  // namespace
 
-void write_opset(const Graph& graph, XmlWriter& xml, BinLayout& bin) {
-  xml.open("net").attribute("name", graph.name).attribute("version", 11);
-  GraphWriter(graph, xml, bin, true).write();
+void write_opset(const Graph& graph, int ir_version, XmlWriter& xml, BinLayout& bin) {
+  xml.open("net").attribute("name", graph.name).attribute("version", ir_version);
+  GraphWriter writer(graph, xml, bin, true);
+  if (ir_version == 10) writer.name_layers_after_ports();
+  writer.write();
   write_model_info(graph, xml);
   xml.close();
 }

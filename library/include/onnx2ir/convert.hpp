@@ -36,6 +36,8 @@ struct Options {
   bool static_shape = false;
   std::string frozen_inputs;
   std::vector<std::string> disabled_workarounds;
+  std::string target;
+  bool strict = false;
 };
 
 struct Converted {
@@ -46,6 +48,8 @@ struct Converted {
   /// With `fp16`, the constants that stay FP32, each with the reason.
   std::map<std::string, std::string> kept_fp32;
   std::vector<std::string> warnings;
+  /// "Runs in OpenVINO 2023.3 and later".
+  std::string compatibility;
 };
 
 /// Converts an ONNX or IR file. `destination` is the .xml, or else a folder for one that is called after the model.

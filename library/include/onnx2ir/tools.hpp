@@ -6,7 +6,7 @@
 
 #include "onnx2ir/convert.hpp"
 
-/// What the commands `coverage`, `verify`, `simplify` and `inspect` do. They throw as `convert` does.
+/// What the commands `coverage`, `ops`, `verify`, `simplify` and `inspect` do. They throw as `convert` does.
 namespace onnx2ir {
 
 struct CoverageReport {
@@ -33,10 +33,17 @@ struct CoverageReport {
   std::vector<Problem> warnings;
   /// The option, `input` or `output`, and its value that leave the blockers out, if there is one.
   std::map<std::string, std::string> cut;
+  /// As for a conversion, if the model converts.
+  std::string compatibility;
+  /// With the target "all", whether the model converts for each tested release. The rest is then for the latest.
+  std::map<std::string, bool> releases;
 };
 
 /// Tells whether `convert` would succeed, and lists everything that is in the way.
 [[gnu::visibility("default")]] CoverageReport coverage(const std::string& model_path, const Options& options = {});
+
+/// The operators that this OpenVINO release can take, each with the oldest release that can.
+[[gnu::visibility("default")]] std::map<std::string, std::string> ops(const std::string& target = "latest");
 
 struct VerifySettings {
   /// For each input's name, a .npy or ONNX .pb file. The other inputs are made up.
@@ -49,6 +56,9 @@ struct VerifySettings {
   std::optional<double> tolerance;
   /// Those that the model was converted with. By default, those that the IR records.
   std::optional<Options> options;
+  /// With "openvino", the OpenVINO that is installed runs the IR too, on `device` or else on the CPU.
+  std::string engine = "builtin";
+  std::string device;
 };
 
 struct Verified {
@@ -59,6 +69,8 @@ struct Verified {
   std::optional<std::string> first_divergence;
   std::vector<std::string> warnings;
   std::string report;
+  /// With the engine "openvino", the same as `errors` at the device's default precision.
+  std::map<std::string, double> errors_at_default_precision;
 };
 
 /// Runs the model and the IR on the same inputs, and compares.

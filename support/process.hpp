@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace onnx2ir {
+
+/// The folders that the system searches first for shared libraries, as the user has set them.
+std::vector<std::string> library_folders();
+
+/// What the Python on the path prints for a script, which holds no quotation marks. Empty if there is no Python.
+std::string python_output(const std::string& script);
+
+}  // namespace onnx2ir
