@@ -7,6 +7,7 @@ source "$(dirname "$0")/common.sh"
 install_build_tools
 install_packages libgtest-dev pybind11-dev chromium dpkg-dev file
 use_test_environment
+scripts/install_releases.sh
 
 cmake --preset test --log-level=WARNING
 cmake --build --preset test

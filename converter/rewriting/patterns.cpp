@@ -11,6 +11,11 @@ bool is_eltwise(const Layer& layer, Eltwise::Operation operation) {
   return eltwise != nullptr && eltwise->operation == operation;
 }
 
+bool is_activation(const Layer& layer, Activation::Function function) {
+  const auto* activation = layer.as<Activation>();
+  return activation != nullptr && activation->function == function;
+}
+
 bool is_all(Value value, double number) {
   const Tensor* tensor = value.constant();
   if (tensor == nullptr || tensor->size() > kSmallConstant) return false;

@@ -8,6 +8,7 @@
 namespace onnx2ir {
 
 bool is_eltwise(const Layer& layer, Eltwise::Operation operation);
+bool is_activation(const Layer& layer, Activation::Function function);
 
 /// Whether the value is a small constant whose elements all equal `number`.
 bool is_all(Value value, double number);

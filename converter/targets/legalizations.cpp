@@ -4,6 +4,7 @@
 #include "converter/targets/opset/rewrites.hpp"
 #include "converter/targets/rewrites.hpp"
 #include "converter/targets/rules.hpp"
+#include "ir/layers/indexing.hpp"
 
 namespace onnx2ir {
 namespace {
@@ -24,7 +25,22 @@ constexpr auto kLegalizations = std::to_array<Legalization>({
     {"prior-sizes", {opset::give_priors_sizes}, decompose},
     {"bitwise", {opset::bitwise_by_arithmetic}, decompose, until(2022, 3)},
     {"bit-shift", {opset::shift_by_arithmetic}, decompose, until(2023, 3)},
-    {"newer-functions", {opset::expand_newer_functions}, decompose, until(2022, 1)},
+    {"softsign", {opset::expand_softsign}, decompose, until(2022, 1)},
+    {"float-classes", {opset::compare_instead_of_classifying}, decompose, until(2022, 3)},
+    {"dynamic-dft", {opset::dft_by_products}, decompose, until(2024, 6)},
+    {"empty-pieces", {opset::slice_around_empty_pieces}, decompose, until(2022, 3)},
+    {"gather-elements-indices",
+     {.rewrite = opset::count_from_the_front<GatherElements>, .once = true},
+     decompose,
+     until(2024, 6)},
+    {"gather-nd-indices",
+     {.rewrite = opset::count_from_the_front<GatherND>, .once = true, .free = true},
+     decompose,
+     until(2024, 6)},
+    {"scatter-nd-indices",
+     {.rewrite = opset::count_from_the_front<ScatterND>, .once = true},
+     decompose,
+     until(2022, 3)},
     {"cropping-pad", {opset::crop_after_padding}, decompose, until(2022, 3)},
     {"combining-scatter-nd", {opset::scatter_rows}, decompose, until(2023, 3)},
     {"combining-scatter", {opset::combine_by_comparing}, decompose, until(2022, 3)},
@@ -45,7 +61,7 @@ constexpr auto kLegalizations = std::to_array<Legalization>({
     {"scatter-indices", {opset::scatter_from_the_front}, arrange, until(2022, 3)},
     {"gather-indices", {opset::gather_from_the_front}, arrange, until(2021, 4)},
     {"strided-slice", {opset::slice_by_strides}, arrange, until(2021, 4)},
-    {"output-names", {.walk = opset::separate_sibling_outputs}, arrange, until(2021, 4)},
+    {"output-names", {.walk = opset::give_outputs_lasting_layers}, arrange, until(2021, 4)},
 
     {"constants", {classic::fold_whatever_is_constant}, decompose, kClassic},
     {"constant-operand", {classic::invert_constant_operand}, decompose, kClassic},

@@ -1,6 +1,7 @@
 """Builds small ONNX models, runs the program on them, and compares OpenVINO's results with ONNX Runtime's."""
 
 import os
+import re
 import subprocess
 import zlib
 from collections import Counter
@@ -12,6 +13,7 @@ import onnx
 import onnx.parser
 import onnxruntime
 import openvino
+import releases
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("ONNX2IR", ROOT / "build/onnx2ir")).resolve()
@@ -19,11 +21,11 @@ CORE = openvino.Core()
 
 
 def onnx2ir(*arguments, status=0, **options):
-    """Run the program, expecting this exit status."""
+    """Run the program, expecting this exit status, or one of these."""
     done = subprocess.run(
         [PROGRAM, *map(str, arguments)], capture_output=True, text=True, errors="replace", timeout=60, **options
     )
-    assert done.returncode == status, done.stderr
+    assert done.returncode in np.atleast_1d(status), done.stderr
     return done
 
 
@@ -113,11 +115,45 @@ def assert_same(got, want, rtol=1e-3, atol=1e-4):
             np.testing.assert_array_equal(actual, expected)
 
 
+def as_given_by(release, got, want):
+    """Up to 2022.1, outputs come in narrower types, and scalars as lists. IR v7 also has them in no order."""
+    if release > "2022.1":
+        return got
+    if release == releases.CLASSIC:
+        distance = lambda g, w: np.inf if g.size != w.size else np.nansum(abs(g - w.ravel().astype(float)))  # noqa: E731
+        got = [min(got, key=lambda g: distance(g, w)) for w in want]
+    return [cast(g, w) for g, w in zip(got, want, strict=True)]
+
+
+def cast(got, want):
+    result = got.astype(want.dtype).reshape(want.shape)
+    assert want.dtype.kind == "f" or np.array_equal(result.ravel(), got.ravel()), f"{got} are not {want.dtype}"
+    return result
+
+
+def check_in_releases(source, folder, flags, feeds, wants, **tolerance):
+    """An IR for an older release is right in it, unless conversion refuses or warns with that release in mind."""
+    for release in releases.chosen():
+        xml = folder / release / "model.xml"
+        if release < "2022" and not flags and feeds[0]:
+            names = (re.sub(r"([^\w])", r"\\\1", name) for name in feeds[0])
+            sizes = ["--input", ",".join(f"{n}{list(np.shape(a))}" for n, a in zip(names, feeds[0].values(), strict=True))]
+        else:
+            sizes = []
+        done = onnx2ir(source, "-o", xml, *flags, *sizes, "--target", release, status=(0, 1))
+        if done.returncode == 1:
+            assert re.search("target|IR v(7|10)", done.stderr) or release == releases.CLASSIC, done.stderr
+        elif not re.search(r"warning: .*(OpenVINO|IR v7|Inference Engine)", done.stderr):
+            for got, want in zip(releases.run_in(release, xml, *(feeds[:1] if sizes else feeds)), wants, strict=False):
+                assert_same(as_given_by(release, got, want), want, **tolerance)
+
+
 def check(proto, folder, *flags, feed=None, want=None, **tolerance):
-    """Convert to v11, compare both OpenVINO and `run` with ONNX Runtime, and return the layer counts."""
+    """Convert to v11, compare OpenVINO, older releases and `run` with ONNX Runtime, and return the layer counts."""
     feed = random_feed(proto) if feed is None else feed
     want = run_onnxruntime(proto, feed) if want is None else want
     xml = convert(proto, folder, *flags)
     assert_same(run_openvino(xml, feed), want, **tolerance)
     assert_same(run_builtin(xml, feed), want, **tolerance)
+    check_in_releases(folder / "model.onnx", folder, flags, [feed], [want], **tolerance)
     return layer_counts(xml)

@@ -9,6 +9,7 @@
 #include "ir/layers/indexing.hpp"
 #include "ir/layers/reshaping.hpp"
 #include "ir/layers/selection.hpp"
+#include "ir/layers/slicing.hpp"
 
 namespace onnx2ir::opset {
 namespace {
@@ -29,8 +30,21 @@ Value shape_without(Builder& b, Value x, Value axes, std::size_t rank_left) {
   return rank_left == 0 ? b.list({}) : b.gather(b.shape_of(x), other_axes(b, axes, x.rank(), rank_left));
 }
 
+bool has_one_unknown_axis(const Layer& layer) {
+  return layer.input(1).constant() == nullptr && layer.input(1).shape().element_count() == 1;
+}
+
 bool has_several_unknown_axes(const Layer& layer) {
-  return layer.input(1).constant() == nullptr && layer.input(1).shape().element_count() != 1;
+  return layer.input(1).constant() == nullptr && !has_one_unknown_axis(layer);
+}
+
+/// A Squeeze, or a Reduce that drops its axes, with a Reshape to do the dropping.
+Values drop_by_reshaping(Builder& b, const Layer& layer) {
+  const Value x = layer.input(0);
+  const Value axes = layer.input(1);
+  const auto* reduce = layer.as<Reduce>();
+  const Value kept = reduce != nullptr ? b.emit(Reduce{reduce->operation, true}, {x, axes}) : x;
+  return {b.reshape(kept, shape_without(b, x, axes, layer.output().rank()))};
 }
 
 bool only_adds_axes(const Layer& layer) {
@@ -169,14 +183,31 @@ Values reduce_unknown_axes(Builder& b, const Layer& layer) {
     const Reduce extreme{source->operation == logical_or ? max : min, source->keep_dims};
     return {b.less(0, b.emit(extreme, {b.cast(x, f32), axes}))};
   }
-  if (source->keep_dims || !has_several_unknown_axes(layer)) return {};
-  const Value reduced = b.emit(Reduce{source->operation, true}, {x, axes});
-  return {b.reshape(reduced, shape_without(b, x, axes, layer.output().rank()))};
+  return !source->keep_dims && has_several_unknown_axes(layer) ? drop_by_reshaping(b, layer) : Values();
 }
 
 Values squeeze_unknown_axes(Builder& b, const Layer& layer) {
-  if (layer.as<Squeeze>() == nullptr || !has_several_unknown_axes(layer)) return {};
-  return {b.reshape(layer.input(0), shape_without(b, layer.input(0), layer.input(1), layer.output().rank()))};
+  return layer.is<Squeeze>() && has_several_unknown_axes(layer) ? drop_by_reshaping(b, layer) : Values();
+}
+
+Values drop_unknown_axis(Builder& b, const Layer& layer) {
+  const bool drops = layer.is<Squeeze>() || (layer.is<Reduce>() && !layer.as<Reduce>()->keep_dims);
+  return drops && has_one_unknown_axis(layer) ? drop_by_reshaping(b, layer) : Values();
+}
+
+/// OpenVINO takes the extreme of two joined tensors for their elementwise one, whatever their sizes on that axis.
+Values reduce_pieces_apart(Builder& b, const Layer& layer) {
+  using enum Reduce::Operation;
+  const auto* op = layer.as<Reduce>();
+  if (op == nullptr || (op->operation != min && op->operation != max)) return {};
+  const Layer& concat = layer.input(0).producer();
+  const std::optional<Ints> axes = constant_ints(layer.input(1));
+  if (!concat.is<Concat>() || concat.inputs().size() != 2 || !axes || axes->size() != 1) return {};
+  const std::size_t axis = concat.as<Concat>()->axis;
+  if (normalize_axis(axes->front(), concat.output().rank()) != axis) return {};
+  const Value first = b.emit(*op, {concat.input(0), layer.input(1)});
+  const Value second = b.emit(*op, {concat.input(1), layer.input(1)});
+  return {op->operation == max ? b.max(first, second) : b.min(first, second)};
 }
 
 Values unsqueeze_unknown_axes(Builder& b, const Layer& layer) {

@@ -96,7 +96,10 @@ Values bound_suppression(Builder& b, const Layer& layer) {
   if (!layer.is<NonMaxSuppression>()) return {};
   Values inputs = layer.inputs();
   inputs[0] = with_four_coordinates(b, inputs[0]);
-  inputs[2] = b.max(b.min(b.cast(inputs[2], ElementType::i64), b.squeeze(b.dim(inputs[0], 1), {0})), 0);
+  // From 2023.3 to 2025.4, the bounds that OpenVINO works out for the number of boxes would overflow.
+  constexpr double kMostBoxes = 1 << 24;
+  const Value limit = b.min(b.cast(inputs[2], ElementType::i64), kMostBoxes);
+  inputs[2] = b.max(b.min(limit, b.squeeze(b.dim(inputs[0], 1), {0})), 0);
   return {b.emit(layer.op(), inputs)};
 }
 

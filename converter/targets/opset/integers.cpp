@@ -21,8 +21,6 @@ using Function = Activation::Function;
 bool is_wide(ElementType element) { return element == i32 || element == i64 || element == u32 || element == u64; }
 bool is_narrow(ElementType element) { return is_integer(element) && !is_wide(element) && bit_width(element) >= 8; }
 
-bool may_be_large(Value value) { return is_wide(value.element()) && !is_modest(value); }
-
 /// The layer as it is, which lowering does not look at again.
 Value verbatim(Builder& b, const Op& op, const Values& inputs, const TensorType& type) {
   return b.emit(xml::Rearranged{op, {type}}, inputs);

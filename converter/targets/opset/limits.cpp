@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 
+#include <unordered_set>
 #include "converter/rewriting/constant_folding.hpp"
 #include "ir/layers/basic.hpp"
 #include "ir/layers/convolution.hpp"
@@ -103,6 +104,26 @@ bool passes_integers_through_floats(const Layer& layer) {
          std::ranges::any_of(layer.inputs(), is_data);
 }
 
+bool computes_with_wide_integers(const Layer& layer) {
+  const auto* eltwise = layer.as<Eltwise>();
+  const bool computes = eltwise != nullptr ? !eltwise->is_logical() : layer.is<Activation, Reduce, TopK, ArgMax>();
+  if (!computes || !is_integer(layer.input(0).element())) return false;
+  const std::size_t width = bit_width(layer.input(0).element());
+  if (width == 16 && eltwise != nullptr && eltwise->is(Operation::mul)) return true;
+  // Rounding keeps a large number apart from every small one.
+  const auto large = std::ranges::count_if(layer.inputs(), [](Value input) { return !is_modest(input); });
+  return large > (eltwise != nullptr && eltwise->is_comparison() ? 1 : 0);
+}
+
+bool takes_or_gives_halves(const Layer& layer) {
+  return (layer.is<Input>() && layer.output().element() == f16) ||
+         (layer.is<Output>() && layer.input(0).element() == f16);
+}
+
+bool gives_detections(const Layer& layer) {
+  return layer.is<Output>() && !layer.input(0).type().is_static() && follows_suppression(layer);
+}
+
 struct Limit {
   bool (*applies)(const Layer&);
   std::string_view cause;
@@ -114,6 +135,13 @@ constexpr std::array kLimits{
     Limit{may_exceed_32_bits, "OpenVINO computes i64 in 32 bits, which this value may exceed"},
     Limit{needs_unsigned_range, "OpenVINO computes u32 and u64 as i32, so values from 2^31 on go wrong"},
     Limit{passes_integers_through_floats, "OpenVINO computes this in f32, so results beyond 2^24 are rounded"},
+    Limit{computes_with_wide_integers,
+          "OpenVINO before 2022.3 computes integers in f32, so values beyond 2^24 are rounded", until(2022, 1)},
+    Limit{gives_detections,
+          "OpenVINO 2022.1 gives an output of dynamic size only through its API 2.0, and while the Core object lives",
+          until(2022, 1)},
+    Limit{takes_or_gives_halves, "OpenVINO before 2024 makes the infinities in f16 inputs and outputs finite",
+          until(2023, 3)},
 };
 
 }  // namespace
@@ -136,6 +164,24 @@ bool is_modest(Value value) {
     }
   }
   return true;
+}
+
+bool may_be_large(Value value) {
+  return is_integer(value.element()) && bit_width(value.element()) >= 32 && !is_modest(value);
+}
+
+bool follows_suppression(const Layer& layer) {
+  std::vector<const Layer*> pending{&layer};
+  std::unordered_set<const Layer*> seen;
+  while (!pending.empty()) {
+    const Layer& next = *pending.back();
+    pending.pop_back();
+    if (xml::original(next.op()).is<NonMaxSuppression>()) return true;
+    for (const Value input : next.inputs()) {
+      if (seen.insert(&input.producer()).second) pending.push_back(&input.producer());
+    }
+  }
+  return false;
 }
 
 bool is_small_power(const Layer& layer) {

@@ -10,8 +10,14 @@ namespace onnx2ir::opset {
 /// Such values are taken to stay below 2^24, where f32 is exact, so they need neither detours nor warnings.
 bool is_modest(Value value);
 
+/// Whether it holds 32- or 64-bit integers that are not modest.
+bool may_be_large(Value value);
+
 /// Whether a power's exponent is one constant, low enough for the power to be written as a product.
 bool is_small_power(const Layer& layer);
+
+/// Whether the layer depends on a NonMaxSuppression in its own graph.
+bool follows_suppression(const Layer& layer);
 
 struct LimitMet {
   Releases releases;

@@ -1,13 +1,16 @@
-// Elementwise layers for releases that have no operation for them.
+// Arithmetic for releases that have no operation for it, or compute it through f32.
 
 #include <bit>
 #include <cmath>
 #include <limits>
 
+#include <numbers>
 #include "converter/rewriting/patterns.hpp"
 #include "converter/targets/opset/limits.hpp"
 #include "converter/targets/opset/rewrites.hpp"
+#include "ir/layers/fourier.hpp"
 #include "ir/layers/reduce.hpp"
+#include "ir/xml/opset/forms.hpp"
 
 namespace onnx2ir::opset {
 namespace {
@@ -54,8 +57,13 @@ Values bitwise_by_arithmetic(Builder& b, const Layer& layer) {
   const double mask = single_number(layer.input(1)).value_or(-1);
   if (op->is(Operation::bitwise_and) && mask > 0 && mask < 1 << 24 && layer.input(1).rank() <= layer.input(0).rank() &&
       std::has_single_bit(static_cast<std::uint32_t>(mask) + 1)) {
-    return {b.cast(remainder(b, b.cast(layer.input(0), f32), mask + 1), element)};
+    // The first remainder is off by a few periods, but small enough for the second to be exact.
+    const Value x = layer.input(0);
+    const Value periods = b.cast(b.apply(Function::floor, b.div(b.cast(x, f32), mask + 1)), element);
+    const Value rest = is_modest(x) ? x : b.sub(x, b.mul(periods, mask + 1));
+    return {b.cast(remainder(b, b.cast(rest, f32), mask + 1), element)};
   }
+  if (!std::ranges::all_of(layer.inputs(), is_modest)) return {};
   // The last of these bits is the sign.
   const Value powers = powers_of_two(b, width + 1);
   const auto bits_of = [&](Value x) {
@@ -82,16 +90,70 @@ Values shift_by_arithmetic(Builder& b, const Layer& layer) {
                                         : b.cast(b.apply(Function::floor, b.div(x, power)), element)};
 }
 
-Values expand_newer_functions(Builder& b, const Layer& layer) {
-  const auto* op = layer.as<Activation>();
-  if (op == nullptr) return {};
+Values expand_softsign(Builder& b, const Layer& layer) {
+  if (!is_activation(layer, Function::softsign)) return {};
+  return {b.div(layer.input(0), b.add(b.apply(Function::abs, layer.input(0)), 1))};
+}
+
+Values compare_instead_of_classifying(Builder& b, const Layer& layer) {
+  if (is_activation(layer, Function::is_nan)) return {b.logical_not(b.equal(layer.input(0), layer.input(0)))};
+  if (!is_activation(layer, Function::is_inf) || layer.input(0).element() == f16) return {};
+  return {b.equal(b.apply(Function::abs, layer.input(0)), std::numeric_limits<double>::infinity())};
+}
+
+/// The minimum is computed as the negated maximum of the negated operands.
+Values take_minimum_with_sign(Builder& b, const Layer& layer) {
+  if (!is_eltwise(layer, Operation::min) || !is_unsigned(layer.output().element())) return {};
+  const ElementType element = layer.output().element();
+  const Value least = b.min(b.cast(layer.input(0), i64), b.cast(layer.input(1), i64));
+  return {b.emit(xml::Rearranged{Cast{element}, {layer.output().type()}}, {least})};
+}
+
+/// Only whether a difference is zero has to survive the rounding. With two readers, it is not fused into their floats.
+Values compare_integers_exactly(Builder& b, const Layer& layer) {
+  const auto* op = layer.as<Eltwise>();
+  if (op == nullptr || !op->is_comparison() || !std::ranges::all_of(layer.inputs(), may_be_large)) return {};
   const Value x = layer.input(0);
-  switch (op->function) {
-    case Function::softsign: return {b.div(x, b.add(b.apply(Function::abs, x), 1))};
-    case Function::is_nan: return {b.logical_not(b.equal(x, x))};
-    case Function::is_inf: return {b.equal(b.apply(Function::abs, x), std::numeric_limits<double>::infinity())};
-    default: return {};
-  }
+  const Value y = layer.input(1);
+  const bool is_symmetric = op->is(Operation::equal, Operation::not_equal);
+  const Value excess =
+      is_symmetric ? b.sub(x, y) : b.sub(b.max(x, y), op->is(Operation::less, Operation::greater_equal) ? x : y);
+  const bool holds_for_equals = op->is(Operation::equal, Operation::less_equal, Operation::greater_equal);
+  return {b.emit(
+      xml::Rearranged{Eltwise{holds_for_equals ? Operation::equal : Operation::not_equal}, {layer.output().type()}},
+      {excess, b.add(excess, excess)})};
+}
+
+Values take_magnitude_exactly(Builder& b, const Layer& layer) {
+  if (!is_activation(layer, Function::abs) || !may_be_large(layer.input(0))) return {};
+  const Value x = layer.input(0);
+  return {is_unsigned(x.element()) ? x : b.max(x, b.sub(0, x))};
+}
+
+Values select_by_arithmetic(Builder& b, const Layer& layer) {
+  if (!layer.is<Select>() || !may_be_large(layer.output())) return {};
+  const Value chosen = b.cast(layer.input(0), layer.output().element());
+  return {b.add(layer.input(2), b.mul(chosen, b.sub(layer.input(1), layer.input(2))))};
+}
+
+/// Sums the n^2 terms, as OpenVINO does for most lengths.
+Values dft_by_products(Builder& b, const Layer& layer) {
+  const auto* op = layer.as<Dft>();
+  if (op == nullptr || layer.input(0).type().is_static()) return {};
+  const ElementType element = layer.output().element();
+  const auto axis = static_cast<std::int64_t>(op->axis);
+  const Value x = b.swap_axes(layer.input(0), axis, -2);
+  const Value n = b.dim(x, -2);
+  const Value steps = b.iota(n);
+  const Value phases = b.eltwise(Operation::floor_mod, b.mul(b.unsqueeze(steps, {1}), steps), n);
+  const double turn = op->inverse ? 2 * std::numbers::pi : -2 * std::numbers::pi;
+  const Value angles = b.mul(b.div(b.cast(phases, element), b.cast(n, element)), turn);
+  const Value rotated = b.concat({b.mul(b.slice(x, -1, 1, 2), -1), b.slice(x, -1, 0, 1)}, -1);
+  const auto summed = [&](Function part, Value terms) {
+    return b.matmul(b.swap_axes(terms, -1, -2), b.apply(part, angles));
+  };
+  const Value y = b.swap_axes(b.add(summed(Function::cos, x), summed(Function::sin, rotated)), -1, -2);
+  return {b.swap_axes(op->inverse ? b.div(y, b.cast(n, element)) : y, axis, -2)};
 }
 
 /// The largest double becomes an infinity again in whatever type OpenVINO computes.

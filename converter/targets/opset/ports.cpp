@@ -37,10 +37,21 @@ void keep_activations_unquantized(Graph& graph) {
   if (has_levels) graph.runtime_options.emplace_back("DYNAMIC_QUANTIZATION_GROUP_SIZE", "0");
 }
 
-/// A layer with several outputs can lend its name to only one.
-void separate_sibling_outputs(Graph& graph) {
+/// IR v10 knows an output by its layer's name. A layer with several outputs can lend that to only one, and OpenVINO
+/// replaces or drops casts, reshapes and layers on integers without handing it on. It keeps max(x, x).
+void give_outputs_lasting_layers(Graph& graph) {
   for (Layer* output : graph.outputs()) {
-    if (output->input(0).producer().output_count() > 1) copy_before(graph, *output);
+    const Value value = output->input(0);
+    Value source = value;
+    while (source.producer().traits().only_reshapes) source = source.producer().input(0);
+    const Layer& producer = source.producer();
+    const bool lasts = producer.output_count() == 1 && !xml::original(producer.op()).is<Cast>();
+    if (value.constant() != nullptr || value.producer().is<Input>() || (lasts && is_float(value.element()))) continue;
+    Builder b(graph);
+    b.insert_before(Graph::position_of(*output));
+    b.set_name(output->name());
+    Graph::set_input(*output, 0,
+                     value.element() == ElementType::boolean ? b.logical_or(value, value) : b.max(value, value));
   }
 }
 

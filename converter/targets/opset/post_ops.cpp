@@ -49,4 +49,13 @@ Values shield_channel_constants(Builder& b, const Layer& layer) {
   return b.emit_all(layer.op(), inputs);
 }
 
+/// The layer's result is right for the first index of its first axis alone. Max(x, x) is not run inside a Reduce.
+Values shield_reduced_channels(Builder& b, const Layer& layer) {
+  if (!layer.is<Reduce>() || layer.input(0).rank() != 3 || !is_float(layer.output().element())) return {};
+  const std::span<const Use> uses = layer.output().uses();
+  if (uses.size() != 1 || !computed_input(*uses.front().layer)) return {};
+  const Value reduced = b.emit(layer.op(), layer.inputs());
+  return {b.max(reduced, reduced)};
+}
+
 }  // namespace onnx2ir::opset

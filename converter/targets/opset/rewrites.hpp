@@ -19,6 +19,8 @@ Values reduce_nothing(Builder& b, const Layer& layer);
 Values drop_axes_after_unsqueezing(Builder& b, const Layer& layer);
 Values reduce_unknown_axes(Builder& b, const Layer& layer);
 Values squeeze_unknown_axes(Builder& b, const Layer& layer);
+Values drop_unknown_axis(Builder& b, const Layer& layer);
+Values reduce_pieces_apart(Builder& b, const Layer& layer);
 Values unsqueeze_unknown_axes(Builder& b, const Layer& layer);
 Values tile_by_broadcasting(Builder& b, const Layer& layer);
 Values split_high_rank_windows(Builder& b, const Layer& layer);
@@ -81,7 +83,13 @@ Values order_ties_by_sorting(Builder& b, const Layer& layer);
 // older_arithmetic.cpp
 Values bitwise_by_arithmetic(Builder& b, const Layer& layer);
 Values shift_by_arithmetic(Builder& b, const Layer& layer);
-Values expand_newer_functions(Builder& b, const Layer& layer);
+Values expand_softsign(Builder& b, const Layer& layer);
+Values compare_instead_of_classifying(Builder& b, const Layer& layer);
+Values take_minimum_with_sign(Builder& b, const Layer& layer);
+Values compare_integers_exactly(Builder& b, const Layer& layer);
+Values take_magnitude_exactly(Builder& b, const Layer& layer);
+Values select_by_arithmetic(Builder& b, const Layer& layer);
+Values dft_by_products(Builder& b, const Layer& layer);
 Values bound_clamp(Builder& b, const Layer& layer);
 
 // older_indexing.cpp
@@ -94,6 +102,7 @@ Values slice_by_strides(Builder& b, const Layer& layer);
 Values crop_after_padding(Builder& b, const Layer& layer);
 Values scatter_rows(Builder& b, const Layer& layer);
 Values combine_by_comparing(Builder& b, const Layer& layer);
+Values slice_around_empty_pieces(Builder& b, const Layer& layer);
 
 // older_sampling.cpp
 Values dilated_maximum_by_gathering(Builder& b, const Layer& layer);
@@ -103,11 +112,12 @@ Values align_regions_by_gathering(Builder& b, const Layer& layer);
 
 // ports.cpp
 void copy_shared_outputs(Graph& graph);
-void separate_sibling_outputs(Graph& graph);
+void give_outputs_lasting_layers(Graph& graph);
 void keep_activations_unquantized(Graph& graph);
 
 // post_ops.cpp
 Values shield_channel_constants(Builder& b, const Layer& layer);
+Values shield_reduced_channels(Builder& b, const Layer& layer);
 
 // priors.cpp
 Values give_priors_sizes(Builder& b, const Layer& layer);

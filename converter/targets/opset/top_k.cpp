@@ -77,6 +77,12 @@ Values order_ties_by_sorting(Builder& b, const Layer& layer) {
   const Value k = layer.input(1);
   const Shape& shape = layer.output().shape();
   if (!is_at_most(shape[axis], kMostChosen) && !is_at_most(x.dim(axis), kMostChosen)) return {};
+  if (k.constant() == nullptr) {
+    if (!is_at_most(x.dim(axis), kMostChosen)) return {};
+    Values sorted = b.emit_all(TopK{op->axis, op->smallest}, {x, b.squeeze(b.dim(x, axis), {0})});
+    for (Value& all : sorted) all = b.slice(all, axis, b.list({0}), b.unsqueeze(b.cast(k, i64), {0}));
+    return sorted;
+  }
   const auto ascending = [&](Value keys) { return unstable_top(b, TopK{op->axis, true}, b.cast(keys, f32), k, shape); };
   const auto take = [&](Value from, Value places) { return b.emit(GatherElements{op->axis}, {from, places}); };
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from harness import assert_same, onnx2ir, run_builtin, run_onnxruntime, run_openvino
+from harness import assert_same, check_in_releases, onnx2ir, run_builtin, run_onnxruntime, run_openvino
 
 DATA = Path(onnx.__file__).parent / "backend/test/data"
 SUITES = ("node", "simple", "pytorch-converted", "pytorch-operator")
@@ -103,3 +103,4 @@ def test_case(case, tmp_path):
                 assert_same(got, want, **tolerance)
         else:
             assert_same(got, want, **tolerance)
+            check_in_releases(case / "model.onnx", tmp_path, [], [feed], [want], **tolerance)

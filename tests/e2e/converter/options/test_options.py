@@ -22,6 +22,8 @@ TWICE = '<domain: "vendor", opset_import: ["" : 17]> Twice (x) => (y) { y = Add(
 LIBRARY = {"op_libraries": ["library.onnx"]}
 SAMPLES = [
     {"ir_version": 7},
+    {"target": "2022.3"},
+    {"strict": True},
     {"fp16": True},
     {"model_name": "other"},
     {"tensor_iterator": True},
@@ -84,7 +86,7 @@ def assert_same_files(folder, work):
 def test_the_ir_records_the_options(work):
     for index, sample in enumerate(SAMPLES):
         record = ElementTree.parse(work / f"cli/{index}.xml").find("rt_info/onnx2ir")
-        assert {entry.tag for entry in record} == {"source", *sample}
+        assert {entry.tag for entry in record} == {"source", "compatibility", *sample}
 
 
 @pytest.mark.libraries
