@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <algorithm>
 #include "cli/console.hpp"
 #include "support/text.hpp"
 
@@ -56,14 +57,19 @@ std::vector<Option> conversion_flags(ConvertOptions& options) {
   const auto set_type = [&options](Text type) { set_option(options, "fp16", is_half_type(type) ? "true" : "false"); };
   flags.push_back(
       {"--data-type", "FP16|FP32", "--fp16, as mo spelled it", single, set_type, false, flags.front().group});
+  const auto keep_shapes = [&options](Text keeps) {
+    if (keeps == "true") set_option(options, "static_shape", "false");
+  };
+  flags.push_back({"--keep-shape-ops", "", "Undo --static-shape", toggle, keep_shapes, false,
+                   std::ranges::find(flags, "--static-shape", &Option::names)->group});
   return flags;
 }
 
 std::vector<Option> foreign_flags() {
   std::vector<Option> options{
       {"--framework", "", "", single, check_framework},
-      {"--progress,--stream-output,--share-weights,--use-new-frontend,--use-legacy-frontend,--keep-shape-ops", "", "",
-       toggle, [](Text) {}},
+      {"--progress,--stream-output,--share-weights,--use-new-frontend,--use-legacy-frontend", "", "", toggle,
+       [](Text) {}},
   };
   for (const Refusal& refusal : kRefusals) {
     // An empty value is how mo is told to load no extensions.

@@ -19,11 +19,11 @@ std::string listed(std::vector<std::string> items, bool complete) {
   return items.empty() ? "none" : joined(items);
 }
 
-std::string describe_ports(const std::vector<Layer*>& ports, bool complete) {
+std::string describe_ports(const std::vector<Layer*>& ports, const GivenSizes& sizes, bool complete) {
   std::vector<std::string> items;
   for (const Layer* port : ports) {
     const Value value = port->output_count() > 0 ? port->output() : port->input(0);
-    items.push_back(fmt::format("{} {}", printable(port->name()), value.type()));
+    items.push_back(fmt::format("{} {}", printable(port->name()), sizes.resolve(value.type())));
   }
   return listed(items, complete);
 }
@@ -64,16 +64,21 @@ std::string describe(const Tally& tally, bool complete) {
 }
 
 std::string summarize(const Conversion& conversion, const WrittenIr& written, bool verbose) {
+  const Graph& graph = conversion.graph;
   return fmt::format(
       "  Inputs     {}\n"
       "  Outputs    {}\n"
+      "{}"
       "  Operators  {}\n"
       "  Layers     {}\n"
       "  Optimised  {}\n"
       "{}"
       "  Wrote      {} (IR v{}, {}), {} ({})\n"
       "  {}",
-      describe_ports(conversion.graph.inputs(), verbose), describe_ports(conversion.graph.outputs(), verbose),
+      describe_ports(graph.inputs(), graph.given_sizes, verbose),
+      describe_ports(graph.outputs(), graph.given_sizes, verbose),
+      conversion.is_for_given_sizes_alone ? "  Sizes      the IR is for this input size alone, and cannot be reshaped\n"
+                                          : "",
       describe(conversion.operators, verbose), describe(written.layers, verbose),
       describe_passes(conversion.passes, verbose), describe_fp16(conversion.fp16, verbose), printable(written.xml.path),
       conversion.target->ir_version, human_size(written.xml.size), printable(written.bin.path),

@@ -5,7 +5,9 @@
 #include <new>
 
 #include "converter/edit/edit_onnx.hpp"
+#include "converter/edit/open_sizes.hpp"
 #include "converter/edit/preprocess.hpp"
+#include "converter/edit/rebatch.hpp"
 #include "converter/passes/passes.hpp"
 #include "converter/targets/lowering.hpp"
 #include "ir/layers/basic.hpp"
@@ -49,11 +51,11 @@ void name_constants(const frontend::Model& model, const Graph& graph) {
   }
 }
 
-PortEdits import_onnx(frontend::Model model, const ConvertOptions& options, ConstantEvaluator& folding,
-                      Conversion& result) {
-  PortEdits ports = edit_onnx(options.edits, model);
+void import_onnx(const frontend::Model& model, const ConvertOptions& options, ConstantEvaluator& folding,
+                 Conversion& result) {
   result.source_files = model.files;
   append(result.diagnostics.warnings, model.warnings);
+
   std::vector<Problem> export_faults;
   const auto import = [&] {
     result.graph = mapping::import_model(model, &folding, result.diagnostics, import_options(options));
@@ -64,9 +66,7 @@ PortEdits import_onnx(frontend::Model model, const ConvertOptions& options, Cons
   };
   side_by_side(model.graph.nodes.size() >= kNodesWorthAThread, import, study);
   append(result.diagnostics.warnings, export_faults);
-  check_layers(result.graph, result.diagnostics.warnings);
   if (options.fp16) name_constants(model, result.graph);
-  return ports;
 }
 
 void lower(const ConvertOptions& options, Conversion& result) {
@@ -113,8 +113,10 @@ void convert_graph(const PortEdits& ports, const ConvertOptions& options, Optimi
     open->cause.insert(0, "--static_shape cannot fold the sizes that stay open: ");
     diagnostics.warnings.push_back(*open);
   }
+  propagate_given_sizes(graph);
   if (!options.fp16) result.watches = watch_computed_weights(graph);
   lower(options, result);
+  propagate_given_sizes(graph);
 }
 
 /// The first entry of an IR's record. The options follow it.
@@ -123,6 +125,33 @@ Graph::Metadata::value_type source_entry(bool is_ir) { return {"source", is_ir ?
 void record_options(const ConvertOptions& options, bool source_is_ir, Graph& graph) {
   graph.conversion = options.given;
   graph.conversion.insert(graph.conversion.begin(), source_entry(source_is_ir));
+}
+
+/// For a model that `edit_onnx` has been through.
+Conversion convert_edited(frontend::Model model, const PortEdits& ports, GivenSizes sizes,
+                          const ConvertOptions& options) {
+  Conversion result{options.target};
+  Optimizer optimizer(options.disabled_passes);
+  import_onnx(std::exchange(model, {}), options, optimizer.folding(), result);
+  if (ports.batch_change) rebatch(*ports.batch_change, optimizer.folding(), result.graph);
+  result.graph.given_sizes = std::move(sizes);
+  check_layers(result.graph, result.diagnostics.warnings);
+  record_options(options, false, result.graph);
+  convert_graph(ports, options, optimizer, result);
+  return result;
+}
+
+/// Nothing if the model does not convert without the numbers.
+std::optional<Conversion> convert_with_open_sizes(frontend::Model model, const PortEdits& ports,
+                                                  const ConvertOptions& options) {
+  try {
+    GivenSizes sizes = reopen_sizes(ports, model);
+    Conversion result = convert_edited(std::move(model), ports, std::move(sizes), options);
+    if (result.diagnostics.problems.empty()) return result;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
 }
 
 [[noreturn]] void throw_problems(const std::vector<Problem>& problems) {
@@ -149,12 +178,17 @@ Conversion prepare_conversion(const ModelSource& source, const ConvertOptions& o
 }
 
 Conversion prepare_conversion(frontend::Model model, const ConvertOptions& options) {
-  Conversion result{options.target};
-  Optimizer optimizer(options.disabled_passes);
-  const PortEdits ports = import_onnx(std::move(model), options, optimizer.folding(), result);
-  record_options(options, false, result.graph);
-  convert_graph(ports, options, optimizer, result);
-  return result;
+  const PortEdits ports = edit_onnx(options.edits, model);
+  std::optional<Conversion> open;
+  if (has_open_sizes(ports) && !options.static_shape && !options.target->folds_sizes()) {
+    open = convert_with_open_sizes(model, ports, options);
+    if (open && open->diagnostics.warnings.empty()) return std::move(*open);
+  }
+  Conversion folded = convert_edited(std::move(model), ports, {}, options);
+  folded.is_for_given_sizes_alone = has_open_sizes(ports);
+  // A warning may concern only sizes that the user does not have.
+  const bool is_no_better = open && folded.diagnostics.warnings.size() >= open->diagnostics.warnings.size();
+  return std::move(is_no_better ? *open : folded);
 }
 
 Conversion prepare_ir_conversion(const std::string& xml_path, const ConvertOptions& options) {

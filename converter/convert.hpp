@@ -26,6 +26,8 @@ struct Conversion {
   Diagnostics diagnostics;
   /// The oldest target in which the IR is right. It may be older than the one that was asked for.
   const Target* runs_in = target;
+  /// Whether sizes that the model leaves open have been folded into the layers.
+  bool is_for_given_sizes_alone = false;
   /// The source's operators, or layers if it is an IR.
   Tally operators;
   std::vector<Optimizer::Count> passes;

@@ -62,6 +62,7 @@ const Layer* input_with_baked_batch(const Layer& reshape, const Graph& graph) {
   const std::optional<Shape>& to = reshape.output().type().shape;
   if (!from || !to || from->size() < 2 || to->empty() || from->front().is_static()) return nullptr;
   const Dim& batch = from->front();
+  if (graph.given_sizes.resolve(batch).is_static()) return nullptr;
   if (!(to->is_static() || to->front() == 1) || std::ranges::count(*to, batch) > 0) return nullptr;
   const auto input = std::ranges::find_if(graph.inputs(), [&batch](const Layer* layer) {
     const std::optional<Shape>& shape = layer->output().type().shape;

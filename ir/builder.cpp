@@ -38,6 +38,7 @@ Builder Builder::nested(Graph& body) const {
   Builder inner(body, evaluator_);
   inner.name_ = name_;
   inner.origin_ = origin_;
+  inner.is_precise_ = is_precise_;
   return inner;
 }
 
@@ -69,6 +70,7 @@ Values Builder::emit_all(Op op, Values inputs) {
   }
   Layer& layer = graph_->insert(position_, std::move(op), name_, std::move(inputs), std::move(outputs));
   layer.set_origin(origin_);
+  layer.set_precise(is_precise_);
   return layer.outputs();
 }
 

@@ -62,6 +62,8 @@ class Builder {
   void set_name(std::string name) { name_ = std::move(name); }
   /// The node that new layers come from.
   void set_origin(Origin origin) { origin_ = std::move(origin); }
+  /// Whether new layers are precise. It holds until the next node is mapped, or the next rewrite is tried.
+  void keep_precision(bool keeps = true) { is_precise_ = keeps; }
 
   Values emit_all(Op op, Values inputs);
   /// Returns the first output.
@@ -141,6 +143,7 @@ class Builder {
   Graph::Position position_;
   std::string name_;
   Origin origin_;
+  bool is_precise_ = false;
 };
 
 }  // namespace onnx2ir

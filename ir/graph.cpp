@@ -12,6 +12,25 @@ const Tensor* Value::constant() const {
   return constant ? &*constant : nullptr;
 }
 
+void Value::set_name(std::string name) const {
+  port().name = std::move(name);
+  port().aliases.clear();
+}
+
+void Value::add_name(std::string name) const {
+  if (port().name.empty()) {
+    port().name = std::move(name);
+  } else if (!name.empty() && name != port().name) {
+    port().aliases.push_back(std::move(name));
+  }
+}
+
+void Value::add_names_of(Value other) const {
+  if (other == *this) return;
+  add_name(other.name());
+  for (const std::string& alias : other.aliases()) add_name(alias);
+}
+
 std::size_t Value::index() const { return static_cast<std::size_t>(port_ - producer().ports_.data()); }
 
 Values Layer::outputs() const {

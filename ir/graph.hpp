@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <memory>
+#include "ir/given_sizes.hpp"
 #include "ir/op.hpp"
 #include "ir/problem.hpp"
 
@@ -52,7 +53,12 @@ class Value {
 
   /// The tensor's name in the source model; empty for values that conversion made up.
   const std::string& name() const { return port().name; }
-  void set_name(std::string name) const { port().name = std::move(name); }
+  /// The names of further tensors in the source model that have turned out to be this one.
+  const std::vector<std::string>& aliases() const { return port().aliases; }
+  /// Takes the place of all its names.
+  void set_name(std::string name) const;
+  void add_name(std::string name) const;
+  void add_names_of(Value other) const;
   /// Records a better description of the same value. Consumers keep the types that they have.
   void refine(Facts facts) const { port().facts = std::move(facts); }
 
@@ -69,6 +75,7 @@ class Value {
     Layer* producer = nullptr;
     std::vector<Use> uses;
     std::string name;
+    std::vector<std::string> aliases;
   };
 
   explicit Value(Port* port) : port_(port) {}
@@ -115,6 +122,12 @@ class Layer {
 
   const Origin& origin() const { return origin_; }
   void set_origin(Origin origin) { origin_ = std::move(origin); }
+  /// Whether it needs f32 even where the runtime computes in 16 bits, as arithmetic on positions does.
+  bool is_precise() const { return is_precise_; }
+  void set_precise(bool is_precise) { is_precise_ = is_precise; }
+  /// For a layer that a bias has been fused into, the name of the tensor that it gave before.
+  const std::string& unbiased_name() const { return unbiased_name_; }
+  void set_unbiased_name(std::string name) { unbiased_name_ = std::move(name); }
 
   const Values& inputs() const { return inputs_; }
   Value input(std::size_t index) const { return inputs_.at(index); }
@@ -133,7 +146,9 @@ class Layer {
 
   Op op_;
   std::string name_;
+  std::string unbiased_name_;
   Origin origin_;
+  bool is_precise_ = false;
   Values inputs_;
   /// Where each input slot stands in its value's list of uses, so that it can leave in constant time.
   std::vector<std::size_t> use_positions_;
@@ -165,6 +180,8 @@ class Graph {
   Metadata runtime_options;
   /// How it was converted.
   Metadata conversion;
+  /// What the file says of sizes that the layers leave open, so that the loaded model can be given others.
+  GivenSizes given_sizes;
 
   Graph() = default;
   Graph(Graph&&) = default;

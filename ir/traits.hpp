@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+
 namespace onnx2ir {
 
 /// What a pass may assume of a layer without knowing its type. Each layer declares its own.
@@ -16,6 +19,11 @@ struct Traits {
   bool only_reshapes = false;
   /// The first axis of the first input runs over samples, and each result depends on its own sample alone.
   bool keeps_samples_apart = false;
+  /// One bit for each further input whose first axis runs over the same samples.
+  std::uint8_t further_samples = 0;
+  /// One bit for each axis along which elements meet or move. If there are any, the results and the inputs of their
+  /// rank correspond place by place on all other axes.
+  std::uint32_t works_along = 0;
   /// Each result is a sum over many trained weights.
   bool has_weights = false;
   /// An output holds sizes or positions, whatever the inputs' elements are.
@@ -25,5 +33,8 @@ struct Traits {
   /// The result repeats as an input grows, so that input's absolute error counts, however large it is.
   bool periodic = false;
 };
+
+/// For `Traits::works_along`.
+constexpr std::uint32_t axis_bit(std::size_t axis) { return axis < 32 ? std::uint32_t{1} << axis : 0; }
 
 }  // namespace onnx2ir

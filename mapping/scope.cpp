@@ -123,7 +123,7 @@ Values Scope::map_nodes() {
 }
 
 void Scope::define(std::string_view name, Value value) {
-  if (is_main_ && value.name().empty()) value.set_name(std::string(name));
+  if (is_main_) value.add_name(std::string(name));
   bind(name, value);
 }
 
@@ -131,6 +131,7 @@ void Scope::map_node(const frontend::Node& node) {
   const std::size_t size_before = builder_.graph().size();
   builder_.set_name(display_name(node));
   builder_.set_origin(origin_of(node));
+  builder_.keep_precision(false);
   Values inputs;
   inputs.reserve(node.inputs.size());
   for (const std::string& name : node.inputs) inputs.push_back(value(name));

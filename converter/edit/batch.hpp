@@ -9,9 +9,9 @@
 
 namespace onnx2ir {
 
-/// Gives the inputs the specs' shapes, and then the batch size. Where the old batch size is baked into Reshape nodes,
-/// repairs them if that provably gives each sample its own result, and otherwise throws, naming the node in the way.
-void reshape_inputs(const std::vector<InputSpec>& specs, std::optional<std::int64_t> batch, const PortEdits& ports,
+/// Gives the inputs the specs' shapes, and then the batch size. If the model has the old batch size baked in, the
+/// inputs keep that, and `ports` gets the change that `rebatch` is to make after import.
+void reshape_inputs(const std::vector<InputSpec>& specs, std::optional<std::int64_t> batch, PortEdits& ports,
                     frontend::Model& model);
 
 }  // namespace onnx2ir

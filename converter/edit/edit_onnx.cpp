@@ -143,6 +143,21 @@ void put_listed_inputs_first(const std::vector<InputSpec>& specs, frontend::Grap
   });
 }
 
+void note_open_axes(const ValueInfo& declared, const ValueInfo& given, PortEdits& ports) {
+  if (!given.type.shape) return;
+  const Shape& sizes = *given.type.shape;
+  const Shape before = declared.type.shape.value_or(Shape::unknown(sizes.size()));
+  const auto is_changed_batch = [&](std::size_t axis) {
+    const auto& change = ports.batch_change;
+    return change && change->axes.contains(given.name) && change->axes.at(given.name) == axis;
+  };
+  for (std::size_t axis = 0; axis < sizes.size() && sizes.size() == before.size(); ++axis) {
+    if (!before[axis].is_static() && sizes[axis].is_static() && !is_changed_batch(axis)) {
+      ports.inputs[given.name].open_axes.push_back(axis);
+    }
+  }
+}
+
 }  // namespace
 
 PortEdits edit_onnx(const Edits& edits, frontend::Model& model) {
@@ -178,7 +193,11 @@ PortEdits edit_onnx(const Edits& edits, frontend::Model& model) {
     port.element = spec.element;
     port.is_cut = std::ranges::count(cut, spec.name) > 0;
   }
+  const std::vector<ValueInfo> declared = graph.inputs;
   reshape_inputs(specs, edits.batch, ports, model);
+  for (std::size_t index = 0; index < declared.size(); ++index) {
+    note_open_axes(declared[index], graph.inputs[index], ports);
+  }
   return ports;
 }
 

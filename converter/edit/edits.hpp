@@ -37,6 +37,7 @@ struct Edits {
   std::vector<InputSpec> input_shapes;
   std::vector<InputSpec> frozen_inputs;
   std::vector<std::string> outputs;
+  /// -1 for a dynamic one.
   std::optional<std::int64_t> batch;
 
   std::vector<LayoutSpec> layouts;
@@ -53,6 +54,15 @@ struct Edits {
   void check() const;
 };
 
+struct BatchChange {
+  /// The axis that holds an input's batch, by the input's name.
+  std::map<std::string, std::size_t> axes;
+  std::int64_t old_size = 1;
+  Dim new_size;
+  /// By tensor, the axis that the model itself makes longer for a larger batch.
+  std::map<std::string, std::size_t> growing_axes;
+};
+
 /// Edits with all the flags about one tensor brought together, under the name that it has in the IR.
 struct PortEdits {
   struct Port {
@@ -64,11 +74,15 @@ struct PortEdits {
     std::vector<double> scale;
     /// An inner tensor that was made an input, to which only the flags that name it apply.
     bool is_cut = false;
+    /// The axes that have been given a size, though the model leaves them open.
+    std::vector<std::size_t> open_axes;
   };
 
   std::map<std::string, Port> inputs;
   std::map<std::string, Port> outputs;
   bool reverse_channels = false;
+  /// If the model has its batch size baked in, it is imported at that size, and this is then done to its graph.
+  std::optional<BatchChange> batch_change;
   std::optional<double> scale;
 };
 

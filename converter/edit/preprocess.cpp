@@ -77,7 +77,7 @@ class Insertion {
   void finish(Value result) const {
     if (result == value_) return;
     for (const Use& use : readers_) Graph::set_input(*use.layer, use.input, result);
-    if (value_.made_by<Input>() == nullptr) result.set_name(value_.name());
+    if (value_.made_by<Input>() == nullptr) result.add_names_of(value_);
     value_.set_name({});
   }
 

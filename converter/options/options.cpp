@@ -88,10 +88,10 @@ constexpr auto kOptions = std::to_array<OptionRow>({
      kShapes, "VALUES", "Inputs to replace by constants: \"flag->False\""},
     {"output", "--output", single, edit<&Edits::outputs, parse_names>,
      kShapes, "NAMES", "Tensors or nodes at which the model ends: \"boxes,split:1\""},
-    {"batch", "-b,--batch", single, edit<&Edits::batch, parse_count>,
-     kShapes, "N", "Set the batch size, repairing Reshapes that have the old one baked in"},
+    {"batch", "-b,--batch", single, edit<&Edits::batch, parse_batch>,
+     kShapes, "N", "Set the batch size, even where the old one is baked in; -1 makes it dynamic"},
     {"static_shape", "--static-shape", toggle, set<&ConvertOptions::static_shape, parse_truth>,
-     kShapes, "", "Warn if a size is left open"},
+     kShapes, "", "Fold the given sizes into the layers, so that the IR is for those alone"},
 
     {"reverse_input_channels", "--reverse-input-channels", toggle, edit<&Edits::reverse_input_channels, parse_truth>,
      kPreprocessing, "", "Take BGR instead of RGB, or the other way round"},

@@ -12,7 +12,7 @@ namespace onnx2ir {
 struct ConvertOptions {
   const Target* target = &latest_target();
   Edits edits;
-  /// Warns if an input is left dynamic. Shapes that are known are always folded.
+  /// Folds the sizes that the user gives, and warns if an input is left dynamic.
   bool static_shape = false;
   bool fp16 = false;
   /// Keeps NaN, infinities and the order among equal values as ONNX has them, even where that costs time.

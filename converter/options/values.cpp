@@ -138,6 +138,12 @@ std::int64_t parse_count(std::string_view text) {
   return count;
 }
 
+std::int64_t parse_batch(std::string_view text) {
+  const std::int64_t size = xml::parse_integer(text, "the value");
+  require(size > 0 || size == -1, "must be at least 1, or -1 for a dynamic batch");
+  return size;
+}
+
 std::vector<ChannelValues> parse_mean_values(std::string_view text) {
   const bool is_bare = text.find_first_of("[(") == std::string_view::npos;
   std::vector<ChannelValues> lists;

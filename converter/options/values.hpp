@@ -18,6 +18,8 @@ std::vector<InputSpec> parse_frozen_inputs(std::string_view text);
 std::vector<std::string> parse_names(std::string_view text);
 
 std::int64_t parse_count(std::string_view text);
+/// A count, or -1.
+std::int64_t parse_batch(std::string_view text);
 
 /// "data[1, 2, 3],image[255]", or the same without names.
 std::vector<ChannelValues> parse_mean_values(std::string_view text);

@@ -93,6 +93,7 @@ std::size_t remove_duplicates(Graph& graph) {
     const Layer* twin = twins.find_or_add(layer);
     if (twin == nullptr) continue;
     for (std::size_t index = 0; index < layer.output_count(); ++index) {
+      twin->output(index).add_names_of(layer.output(index));
       Graph::replace_uses(layer.output(index), twin->output(index));
     }
     replaced.push_back(&layer);

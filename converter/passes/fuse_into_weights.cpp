@@ -44,7 +44,9 @@ Values fuse_affine_after(Builder& b, const Layer& layer, bool scaling) {
   const Value weights =
       scaling ? scale_output_channels(b, linear.op(), linear.input(1), affine->scale) : linear.input(1);
   const Value bias = compose(b, {between, {}, linear.optional_input(2)}, *affine).shift;
-  return {rebuild(b, linear, linear.input(0), weights, bias)};
+  const Value fused = rebuild(b, linear, linear.input(0), weights, bias);
+  if (!scaling && !linear.optional_input(2)) fused.producer().set_unbiased_name(between.name());
+  return {fused};
 }
 
 bool varies_by_channel(const Layer& affine) {

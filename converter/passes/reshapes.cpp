@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <ranges>
 #include "converter/passes/passes.hpp"
 #include "converter/rewriting/patterns.hpp"
 #include "ir/layers/matrix.hpp"
@@ -49,6 +50,20 @@ Values shrink_fill(Builder& b, const Layer& slice) {
   return {b.broadcast(b.reshape(number, Ints{}), b.shape_of(slice.output()))};
 }
 
+/// A Reshape to a constant shape has no use for one to a computed shape, even if functions of each element lie between.
+Values skip_computed_reshape(Builder& b, const Layer& layer) {
+  const std::optional<Ints> target = layer.is<Reshape>() ? constant_ints(layer.input(1)) : std::nullopt;
+  if (!target || std::ranges::count(*target, 0) > 0) return {};
+  std::vector<const Layer*> functions;
+  Value x = layer.input(0);
+  for (; x.has_one_use() && x.producer().is<Activation, Clamp, Cast>(); x = x.producer().input(0))
+    functions.push_back(&x.producer());
+  if (!x.has_one_use() || !x.producer().is<Reshape>() || x.producer().input(1).facts().constant) return {};
+  x = b.emit(layer.op(), {x.producer().input(0), layer.input(1)});
+  for (const Layer* function : functions | std::views::reverse) x = b.emit(function->op(), {x});
+  return {x};
+}
+
 }  // namespace
 
 Values fold_shape(Builder& b, const Layer& layer) {
@@ -58,7 +73,8 @@ Values fold_shape(Builder& b, const Layer& layer) {
 }
 
 Values merge_reshapes(Builder& b, const Layer& layer) {
-  if (!layer.traits().only_reshapes || !layer.input(0).producer().traits().only_reshapes) return {};
+  if (!layer.traits().only_reshapes) return {};
+  if (!layer.input(0).producer().traits().only_reshapes) return skip_computed_reshape(b, layer);
   const Value source = layer.input(0).producer().input(0);
   Values merged = reshape_by_constant(b, source, layer.output().type().shape);
   const auto* reshape = layer.as<Reshape>();

@@ -74,6 +74,7 @@ class Sweep {
   }
 
   Values attempt(Rewrite rewrite, const Layer& layer) {
+    builder_.keep_precision(layer.is_precise());
     try {
       return rewrite(builder_, layer);
     } catch (const Error& error) {
@@ -88,7 +89,7 @@ class Sweep {
       const Value new_value = replacements.at(index);
       check_same_type(old_value, new_value);
       if (new_value.uses().empty()) inherit_facts(old_value, new_value);
-      if (new_value.name().empty()) new_value.set_name(old_value.name());
+      new_value.add_names_of(old_value);
       Graph::replace_uses(old_value, new_value);
     }
     const auto first_added = keep_live(layer, added);
@@ -144,6 +145,7 @@ Values inlined(Builder b, const Graph& body, const Values& arguments) {
     for (Value& input : inputs) input = copies.at(input);
     b.set_name(layer.name());
     b.set_origin(layer.origin());
+    b.keep_precision(layer.is_precise());
     const auto* constant = layer.as<Constant>();
     const Values outputs = constant != nullptr ? Values{b.constant(constant->value)} : b.emit_all(layer.op(), inputs);
     for (std::size_t index = 0; index < outputs.size(); ++index) copies[layer.output(index)] = outputs[index];

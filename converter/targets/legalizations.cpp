@@ -17,6 +17,8 @@ constexpr auto kLegalizations = std::to_array<Legalization>({
     {"quantization-on-levels", {quantization_on_levels}, rounding},
     {"quantization-on-floats", {quantization_on_floats}, rounding, kClassic},
 
+    {"operand-lists", {opset::list_scalar_operands}, decompose},
+    {"precise-positions", {opset::cast_positions_through_i32}, decompose},
     {"bias", {opset::separate_bias}, decompose},
     {"scale-shift", {opset::expand_scale_shift}, decompose},
     {"no-axes", {opset::drop_empty_axes}, decompose},
@@ -25,7 +27,8 @@ constexpr auto kLegalizations = std::to_array<Legalization>({
     {"prior-sizes", {opset::give_priors_sizes}, decompose},
     {"bitwise", {opset::bitwise_by_arithmetic}, decompose, until(2022, 3)},
     {"bit-shift", {opset::shift_by_arithmetic}, decompose, until(2023, 3)},
-    {"softsign", {opset::expand_softsign}, decompose, until(2022, 1)},
+    {"recurrent-options", {opset::spell_out_recurrence}, decompose, until(2022, 3)},
+    {"byte-resize", {opset::resample_as_floats}, decompose, until(2021, 4)},
     {"float-classes", {opset::compare_instead_of_classifying}, decompose, until(2022, 3)},
     {"dynamic-dft", {opset::dft_by_products}, decompose, until(2024, 6)},
     {"empty-pieces", {opset::slice_around_empty_pieces}, decompose, until(2022, 3)},

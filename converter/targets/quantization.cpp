@@ -61,6 +61,7 @@ Dim depth_of(const Layer& product) {
 
 /// Multiplies digit by digit of the left operand, in a base that keeps every sum exact in single precision.
 Value exact_product(Builder& b, const Layer& product) {
+  b.keep_precision();
   const Dim depth = depth_of(product);
   const std::int64_t room =
       depth.is_static() ? kMostExact / kWidestLevel / std::max<std::int64_t>(depth.value(), 1) : 0;
@@ -111,6 +112,7 @@ Value careful_quotient(Builder& b, Value x, Value scale, std::size_t level_bits)
 
 /// The levels of a Quantize layer, as floats.
 Value rounded_levels(Builder& b, const Layer& quantize) {
+  b.keep_precision();
   const ElementType to = quantize.output().element();
   const Value quotient = careful_quotient(b, quantize.input(0), quantize.input(1), bit_width(to));
   Value levels = b.apply(Activation::Function::round, b.cast(quotient, f32));

@@ -46,6 +46,8 @@ struct Target {
 
   bool is_classic() const { return ir_version == 7; }
   bool needs_static_shapes() const { return ir_version < 11; }
+  /// Whether dynamic shapes are so little use there that given sizes are folded.
+  bool folds_sizes() const { return release < Release{2022, 3}; }
   /// Where the IR has to be right: from this release on, for as long as its format is read.
   Releases releases() const { return {release, is_classic() ? release : kLatestRelease}; }
 };

@@ -12,6 +12,7 @@ struct DeformableConvolution {
   Convolution convolution;
   std::int64_t offset_groups = 1;
 
+  static Traits traits() { return {.keeps_samples_apart = true, .further_samples = 0b1010}; }
   auto fields() const { return std::tie(convolution, offset_groups); }
   Types infer(const Operands& in) const;
 };

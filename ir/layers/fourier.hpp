@@ -10,6 +10,7 @@ struct Dft {
   std::size_t axis = 0;
   bool inverse = false;
 
+  Traits traits() const { return {.works_along = axis_bit(axis)}; }
   auto fields() const { return std::tie(axis, inverse); }
   Types infer(const Operands& in) const;
 };

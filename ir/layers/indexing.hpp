@@ -11,9 +11,9 @@ namespace onnx2ir {
 /// The other axes of the two have the same sizes.
 struct GatherElements {
   static constexpr std::string_view kName = "GatherElements";
-  static Traits traits() { return {.only_moves_data = true}; }
   std::size_t axis = 0;
 
+  Traits traits() const { return {.only_moves_data = true, .works_along = axis_bit(axis)}; }
   auto fields() const { return std::tie(axis); }
   Types infer(const Operands& in) const;
 };
@@ -21,9 +21,11 @@ struct GatherElements {
 /// (x, indices [..., K]): each row of indices picks a slice of x by the K axes after the shared `batch_axes`.
 struct GatherND {
   static constexpr std::string_view kName = "GatherND";
-  static Traits traits() { return {.only_moves_data = true}; }
   std::size_t batch_axes = 0;
 
+  Traits traits() const {
+    return {.only_moves_data = true, .keeps_samples_apart = batch_axes > 0, .further_samples = 0b10};
+  }
   auto fields() const { return std::tie(batch_axes); }
   Types infer(const Operands& in) const;
 };
@@ -37,6 +39,7 @@ struct ScatterElements {
   std::size_t axis = 0;
   Combine combine = Combine::replace;
 
+  Traits traits() const { return {.works_along = axis_bit(axis)}; }
   auto fields() const { return std::tie(axis, combine); }
   Types infer(const Operands& in) const;
 };

@@ -13,6 +13,7 @@ struct SoftMax {
   /// Gives the logarithm of the result.
   bool log = false;
 
+  Traits traits() const { return {.works_along = axis_bit(axis)}; }
   auto fields() const { return std::tie(axis, log); }
   Types infer(const Operands& in) const;
 };
@@ -36,6 +37,11 @@ struct Mvn {
   Ints axes;
   float epsilon = 0;
 
+  Traits traits() const {
+    Traits traits;
+    for (const std::size_t axis : axes) traits.works_along |= axis_bit(axis);
+    return traits;
+  }
   auto fields() const { return std::tie(axes, epsilon); }
   Types infer(const Operands& in) const;
 };

@@ -15,7 +15,6 @@ namespace onnx2ir {
 /// With `linear_before_reset` B is [4 * S]: z, r, then the input's and the state's bias of h.
 struct RecurrentCell {
   static constexpr std::string_view kName = "RecurrentCell";
-  static Traits traits() { return {.has_weights = true}; }
   enum class Kind : std::uint8_t { rnn, gru, lstm };
 
   Kind kind = Kind::lstm;
@@ -28,9 +27,14 @@ struct RecurrentCell {
 
   static std::vector<Activation::Function> default_activations(Kind kind);
   std::size_t state_count() const { return kind == Kind::lstm ? 2 : 1; }
+  /// One bit for each input that is a state.
+  std::uint8_t state_inputs() const { return kind == Kind::lstm ? 0b110 : 0b10; }
   std::int64_t gate_count() const;
   std::int64_t bias_count() const { return gate_count() + (linear_before_reset ? 1 : 0); }
 
+  Traits traits() const {
+    return {.keeps_samples_apart = true, .further_samples = state_inputs(), .has_weights = true};
+  }
   auto fields() const { return std::tie(kind, hidden_size, activations, clip, linear_before_reset); }
   Types infer(const Operands& in) const;
 };
@@ -39,7 +43,6 @@ struct RecurrentCell {
 /// (x [N, T, D], h [N, K, S], c [N, K, S] for an LSTM, W, R, B) -> y [N, K, T, S], h, and c for an LSTM.
 struct RecurrentSequence {
   static constexpr std::string_view kName = "RecurrentSequence";
-  static Traits traits() { return {.keeps_samples_apart = true, .has_weights = true}; }
   enum class Direction : std::uint8_t { forward, reverse, bidirectional };
 
   RecurrentCell cell;
@@ -47,6 +50,9 @@ struct RecurrentSequence {
 
   std::int64_t direction_count() const { return direction == Direction::bidirectional ? 2 : 1; }
 
+  Traits traits() const {
+    return {.keeps_samples_apart = true, .further_samples = cell.state_inputs(), .has_weights = true};
+  }
   auto fields() const { return std::tie(cell, direction); }
   Types infer(const Operands& in) const;
 };

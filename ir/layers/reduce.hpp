@@ -21,11 +21,11 @@ struct Reduce {
 /// (x) -> the i64 index of the first maximum along `axis`, which stays with size 1.
 struct ArgMax {
   static constexpr std::string_view kName = "ArgMax";
-  static Traits traits() { return {.gives_positions = true}; }
   std::size_t axis = 0;
   /// Finds the first minimum instead.
   bool minimum = false;
 
+  Traits traits() const { return {.works_along = axis_bit(axis), .gives_positions = true}; }
   auto fields() const { return std::tie(axis, minimum); }
   Types infer(const Operands& in) const;
 };

@@ -18,6 +18,7 @@ struct GridSample {
   /// Whether the edges are the centres of the outer pixels, rather than their outer sides.
   bool align_corners = false;
 
+  static Traits traits() { return {.keeps_samples_apart = true, .further_samples = 0b10}; }
   auto fields() const { return std::tie(mode, padding, align_corners); }
   static Types infer(const Operands& in);
 };

@@ -10,12 +10,12 @@ namespace onnx2ir {
 /// (x, scalar k) -> the k largest along `axis`, in order, and their i64 indices. Of equals the earlier comes first.
 struct TopK {
   static constexpr std::string_view kName = "TopK";
-  static Traits traits() { return {.gives_positions = true}; }
   std::size_t axis = 0;
   bool smallest = false;
   /// Whether another order among equals would still be a sound answer, so that a target may trade it for speed.
   bool may_reorder_ties = false;
 
+  Traits traits() const { return {.works_along = axis_bit(axis), .gives_positions = true}; }
   auto fields() const { return std::tie(axis, smallest, may_reorder_ties); }
   Types infer(const Operands& in) const;
 };

@@ -11,6 +11,7 @@ struct Concat {
   static constexpr std::string_view kName = "Concat";
   std::size_t axis = 0;
 
+  Traits traits() const { return {.works_along = axis_bit(axis)}; }
   auto fields() const { return std::tie(axis); }
   Types infer(const Operands& in) const;
   static std::optional<Shape> propagate(const Operands& in);
@@ -19,9 +20,9 @@ struct Concat {
 /// (x, sizes) -> one piece per size.
 struct Split {
   static constexpr std::string_view kName = "Split";
-  static Traits traits() { return {.only_moves_data = true}; }
   std::size_t axis = 0;
 
+  Traits traits() const { return {.only_moves_data = true, .works_along = axis_bit(axis)}; }
   auto fields() const { return std::tie(axis); }
   Types infer(const Operands& in) const;
 };

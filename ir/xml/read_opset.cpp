@@ -56,7 +56,10 @@ Values outputs_of(Builder& b, const NetLayer& layer, const std::vector<Values>& 
     const NetPort& port = layer.outputs[index];
     if (!value) continue;
     check_port(port, value);
-    if (!port.names.empty() && value.name().empty()) value.set_name(preferred_name(layer, port.names));
+    if (!port.names.empty()) value.add_name(preferred_name(layer, port.names));
+    for (const std::string& name : port.names) {
+      if (name != preferred_name(layer, port.names)) value.add_name(name);
+    }
   }
   return outputs;
 }

@@ -130,7 +130,13 @@ Values microsoft_rotary_embedding(Builder& b, const OnnxNode& node) {
   if (x.rank() != 4) x = split_heads(b, x, count != 0 ? count : (x.dim(-1) / (cosines.dim(-1) * 2)).value());
   // A single position is that of the first token.
   if (positions.rank() < 2) positions = b.unsqueeze(b.add(b.iota(b.dim(x, 2)), positions), {0});
-  return rotate(b, node, x, {cosines, sines}, positions);
+  // ONNX Runtime takes the tables to have rows of the rotated width, even if they are wider.
+  const std::int64_t pairs = node.integer("rotary_embedding_dim", 0) / 2;
+  const auto in_rows = [&](Value table) {
+    if (pairs <= 0 || table.dim(-1) == pairs) return table;
+    return b.reshape(b.slice(b.reshape(table, Ints{-1}), 0, b.list({0}), b.mul(b.dim(table, 0), pairs)), {-1, pairs});
+  };
+  return rotate(b, node, x, {in_rows(cosines), in_rows(sines)}, positions);
 }
 
 constexpr std::array kRows{

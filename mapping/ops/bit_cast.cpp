@@ -68,6 +68,7 @@ Value float_of(Builder& b, Value bits) {
 }
 
 Values bit_cast(Builder& b, const OnnxNode& node) {
+  b.keep_precision();
   const Value x = node.input(0);
   const ElementType to = frontend::element_type(node.required<std::int64_t>("to"));
   require(bit_width(to) == bit_width(x.element()), "{} and {} differ in width", x.element(), to);

@@ -29,6 +29,7 @@ Values constant_of_shape(Builder& b, const OnnxNode& node) {
 }
 
 Values range(Builder& b, const OnnxNode& node) {
+  b.keep_precision();
   Values bounds;
   for (const Value bound : node.inputs<3>()) bounds.push_back(bound.rank() == 0 ? bound : b.reshape(bound, Ints{}));
   return {b.emit(Range{}, bounds)};

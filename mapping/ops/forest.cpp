@@ -5,8 +5,9 @@
 #include <cmath>
 #include <map>
 
+#include <set>
 #include "ir/layers/indexing.hpp"
-#include "mapping/bodies.hpp"
+#include "mapping/ops/descent.hpp"
 
 namespace onnx2ir::mapping {
 namespace {
@@ -15,8 +16,6 @@ using Test = Forest::Test;
 
 /// Every leaf gets a weight for every target.
 constexpr std::int64_t kMostWeights = std::int64_t{1} << 27;
-/// A feature is below the threshold, equal to it, above it, or missing.
-constexpr std::int64_t kOutcomes = 4;
 
 template <class List>
 List with_count(List list, std::string_view name, std::size_t count) {
@@ -56,93 +55,28 @@ void chain_members(std::vector<Forest::Node>& nodes, std::size_t place, std::spa
   members = members.subspan(std::min(count + 1, members.size()));
 }
 
-/// The most tests on any way to a leaf. Throws if a way never ends.
-std::int64_t depth_of(const std::vector<Forest::Node>& nodes) {
-  const auto children = [&nodes](std::int64_t place) {
-    return nodes[place].test == Test::leaf ? Ints() : Ints{nodes[place].if_true, nodes[place].if_false};
-  };
-  Ints parents(nodes.size());
-  Ints level = index_range(0, nodes.size());
-  for (const std::int64_t place : level) {
-    for (const std::int64_t child : children(place)) ++parents[child];
+/// [targets, slots], with `absent` where a slot has no weight.
+Tensor weight_table(const Forest& forest, const Ints& nodes_in_slots, ElementType element, double absent) {
+  const std::int64_t slots = std::ssize(nodes_in_slots);
+  require(forest.target_count > 0 && checked_multiply(slots, forest.target_count) <= kMostWeights,
+          "{} targets are not supported", forest.target_count);
+  std::vector<Ints> slots_of(forest.nodes.size());
+  for (std::int64_t slot = 0; slot < slots; ++slot) {
+    if (nodes_in_slots[slot] >= 0) slots_of[nodes_in_slots[slot]].push_back(slot);
   }
-  std::erase_if(level, [&parents](std::int64_t place) { return parents[place] > 0; });
-  std::int64_t depth = -1;
-  for (; !level.empty(); ++depth) {
-    for (const std::int64_t place : std::exchange(level, {})) {
-      for (const std::int64_t child : children(place)) {
-        if (--parents[child] == 0) level.push_back(child);
+  std::vector<double> table(slots * forest.target_count, absent);
+  for (const auto& [node, target, value] : forest.weights) {
+    require(target >= 0 && target < forest.target_count, "there is no target {}", target);
+    for (const std::int64_t slot : slots_of[node]) {
+      double& entry = table[target * slots + slot];
+      switch (forest.aggregate) {
+        case Forest::Aggregate::min: entry = std::min(entry, value); break;
+        case Forest::Aggregate::max: entry = std::max(entry, value); break;
+        default: entry += value;
       }
     }
   }
-  require(std::ranges::count(parents, 0) == std::ssize(parents), "a tree has a cycle");
-  return depth;
-}
-
-/// For each node and outcome, the node that comes next. A leaf leads to itself.
-Ints successors(const std::vector<Forest::Node>& nodes) {
-  constexpr std::array<std::string_view, 7> kPasses{"yynn", "ynnn", "nyyn", "nnyn", "nynn", "ynyy", "nnnn"};
-  Ints table;
-  for (std::int64_t place = 0; place < std::ssize(nodes); ++place) {
-    const Forest::Node& node = nodes[place];
-    for (std::size_t outcome = 0; outcome < kOutcomes; ++outcome) {
-      const bool passes = kPasses.at(static_cast<std::size_t>(node.test))[outcome] == 'y' ||
-                          (outcome == kOutcomes - 1 && node.missing_is_true);
-      const std::int64_t child = passes ? node.if_true : node.if_false;
-      table.push_back(node.test == Test::leaf ? place : child);
-    }
-  }
-  return table;
-}
-
-Value index_list(Builder& b, const Ints& values) {
-  return b.constant(Tensor::from_ints(ElementType::i32, {std::ssize(values)}, values));
-}
-
-/// The leaf that each sample reaches in each tree, [N, trees]. All go down one level at a time.
-Value leaves_reached(Builder& b, const Forest& forest, Value x) {
-  // OpenVINO may add and multiply integers as floats.
-  require(std::ssize(forest.nodes) * kOutcomes <= 1 << 24, "{} nodes are too many", forest.nodes.size());
-  Ints features;
-  std::vector<double> thresholds;
-  for (const Forest::Node& node : forest.nodes) {
-    features.push_back(node.test == Test::leaf ? 0 : node.feature);
-    thresholds.push_back(node.threshold);
-    require(features.back() >= 0 && (!x.dim(1).is_static() || features.back() < x.dim(1).value()),
-            "the input has no feature {}", node.feature);
-  }
-  const Value roots = b.broadcast(index_list(b, forest.roots), b.concat({b.dim(x, 0), b.list({1})}));
-  const LoopOperands operands{b.scalar(ElementType::i64, static_cast<double>(depth_of(forest.nodes))),
-                              {},
-                              {roots},
-                              {x, index_list(b, features), index_list(b, successors(forest.nodes)),
-                               b.constant(Tensor::from_doubles(x.element(), {std::ssize(thresholds)}, thresholds))}};
-  const auto descend = [](Builder& body, Value /*step*/, const Values& states, const Values& tables) {
-    const Value feature = body.emit(GatherElements{1}, {tables[0], body.gather(tables[1], states[0])});
-    const Value threshold = body.gather(tables[3], states[0]);
-    const Value if_not_below = body.select(body.equal(feature, threshold), body.scalar(ElementType::i32, 1), 2);
-    const Value if_present = body.select(body.less(feature, threshold), 0, if_not_below);
-    const Value outcome = body.select(body.apply(Activation::Function::is_nan, feature), 3, if_present);
-    return LoopStep{{body.gather(tables[2], body.add(body.mul(states[0], kOutcomes), outcome))}};
-  };
-  return emit_loop(b, operands, descend).front();
-}
-
-/// [nodes, targets], with `absent` where a node has no weight.
-Tensor weight_table(const Forest& forest, ElementType element, double absent) {
-  const std::int64_t size = checked_multiply(std::ssize(forest.nodes), forest.target_count);
-  require(forest.target_count > 0 && size <= kMostWeights, "{} targets are not supported", forest.target_count);
-  std::vector<double> table(size, absent);
-  for (const auto& [node, target, value] : forest.weights) {
-    require(target >= 0 && target < forest.target_count, "there is no target {}", target);
-    double& entry = table[node * forest.target_count + target];
-    switch (forest.aggregate) {
-      case Forest::Aggregate::min: entry = std::min(entry, value); break;
-      case Forest::Aggregate::max: entry = std::max(entry, value); break;
-      default: entry += value;
-    }
-  }
-  return Tensor::from_doubles(element, {std::ssize(forest.nodes), forest.target_count}, table);
+  return Tensor::from_doubles(element, {forest.target_count, slots}, table);
 }
 
 }  // namespace
@@ -240,9 +174,12 @@ Forest Forest::read_indexed(const OnnxNode& node) {
 
 Value Forest::emit(Builder& b, Value x) const {
   require(!roots.empty(), "there are no trees");
-  const Value leaves = leaves_reached(b, *this, x);
+  b.keep_precision();
+  const Descent descent = descend(b, *this, x);
   const auto combined = [&](Reduce::Operation operation, double absent) {
-    return b.reduce(operation, b.gather(b.constant(weight_table(*this, x.element(), absent)), leaves), {1}, false);
+    const Value reached = b.gather(b.constant(weight_table(*this, descent.nodes_in_slots, x.element(), absent)),
+                                   descent.slots_reached, 1);
+    return b.swap_axes(b.reduce(operation, reached, {1}, false), 0, 1);
   };
   if (aggregate == Aggregate::sum) return combined(Reduce::Operation::sum, 0);
   if (aggregate == Aggregate::average) return combined(Reduce::Operation::mean, 0);
@@ -250,6 +187,24 @@ Value Forest::emit(Builder& b, Value x) const {
   const double absent = is_min ? highest_value(ElementType::f32) : lowest_value(ElementType::f32);
   const Value extreme = combined(is_min ? Reduce::Operation::min : Reduce::Operation::max, absent);
   return b.select(b.equal(extreme, absent), 0, extreme);
+}
+
+bool Forest::may_leave_target_unscored() const {
+  if (std::ranges::all_of(weights, [](const Weight& weight) { return weight.value > 0; })) return false;
+  std::set<std::pair<std::int64_t, std::int64_t>> scored;
+  for (const Weight& weight : weights) scored.emplace(weight.node, weight.target);
+  // A tree's nodes lie between its root and the next.
+  const auto always_scores = [&](std::size_t tree, std::int64_t target) {
+    const std::int64_t end = tree + 1 < roots.size() ? roots[tree + 1] : std::ssize(nodes);
+    for (std::int64_t node = roots[tree]; node < end; ++node) {
+      if (nodes[node].test == Test::leaf && !scored.contains({node, target})) return false;
+    }
+    return true;
+  };
+  return std::ranges::any_of(index_range(0, target_count), [&](std::int64_t target) {
+    return std::ranges::none_of(index_range(0, roots.size()),
+                                [&](std::size_t tree) { return always_scores(tree, target); });
+  });
 }
 
 }  // namespace onnx2ir::mapping

@@ -41,6 +41,8 @@ struct Forest {
 
   /// Floats [N, features] -> [N, targets].
   Value emit(Builder& b, Value x) const;
+  /// For listed trees: whether the leaves that a sample reaches may give some target no weight, and that may matter.
+  bool may_leave_target_unscored() const;
 };
 
 /// An attribute that is a list of floats, or a tensor with "_as_tensor" after its name. Empty if there is neither.

@@ -32,19 +32,22 @@ Projections split_all_heads(Builder& b, const Projections& x, std::int64_t heads
 
 // Attention, QAttention and MultiHeadAttention
 
-/// A padding mask holds flags per key or per query and key, or else the rows' ends, which their starts may follow.
+/// A padding mask holds flags per key or per query and key, or else the rows' ends. Their starts may follow, or
+/// offsets that only the GPU kernels read.
 Value unpadded_keys(Builder& b, Value padding, Value key) {
   require(padding.rank() >= 1 && padding.rank() <= 3, "a padding mask of shape {} is not supported", padding.shape());
   if (padding.rank() > 1) return b.unsqueeze(b.less(0, padding), padding.rank() == 2 ? Ints{1, 2} : Ints{1});
   const Value places = b.iota(b.dim(key, 2));
   const Value bounds = b.cast(padding, ElementType::i64);
   if (bounds.dim(0) == key.dim(0)) return b.less(places, b.along_axis(bounds, 0, 4));
-  require(bounds.dim(0).may_equal(key.dim(0)) || bounds.dim(0).may_equal(key.dim(0) * 2),
+  const auto has_length = [&](const Dim& length) { return bounds.dim(0).may_equal(length); };
+  require(has_length(key.dim(0)) || has_length(key.dim(0) * 2) || has_length(key.dim(0) * 3 + 2),
           "a padding mask of shape {} is not supported", padding.shape());
   const Value batch = b.dim(key, 0);
   const Value with_starts = b.concat({bounds, b.filled(ElementType::i64, 0, batch)});
   const Value ends = b.along_axis(b.slice(with_starts, 0, b.list({0}), batch), 0, 4);
-  const Value starts = b.along_axis(b.slice(with_starts, 0, batch, b.mul(batch, 2)), 0, 4);
+  const Value has_starts = b.equal(b.dim(bounds, 0), b.mul(batch, 2));
+  const Value starts = b.along_axis(b.select(has_starts, b.slice(with_starts, 0, batch, b.mul(batch, 2)), 0), 0, 4);
   return b.logical_and(b.less(places, ends), b.eltwise(less_equal, starts, places));
 }
 
@@ -65,8 +68,9 @@ Values attend_in_context(Builder& b, const OnnxNode& node, const Projections& x,
   Value mask = context.padding ? additive_mask(b, unpadded_keys(b, context.padding, key), element, filter) : Value();
   if (node.flag("unidirectional")) {
     const Value past_length = context.past_key ? b.dim(context.past_key, 2) : b.list({0});
-    // ONNX Runtime lets a lone query see every key.
-    const Value visible = b.logical_or(causal_visibility(b, x.query, key, past_length), b.equal(b.dim(x.query, 2), 1));
+    // ONNX Runtime lets the last query see every key, even where there are more keys than queries.
+    const Value is_last = b.unsqueeze(b.equal(b.iota(b.dim(x.query, 2)), b.sub(b.dim(x.query, 2), 1)), {1});
+    const Value visible = b.logical_or(causal_visibility(b, x.query, key, past_length), is_last);
     mask = add_masks(b, mask, additive_mask(b, visible, element));
   }
   const Value y = attend(b, x.query, key, value, add_masks(b, mask, context.bias), node.number("scale", 0));
@@ -192,6 +196,13 @@ void expect_plain_cache(const OnnxNode& node) {
   }
 }
 
+/// In a first prompt, ONNX Runtime reads only the first position, and counts on from it in every row.
+Value positions_used(Builder& b, const OnnxNode& node, Value given, Value query) {
+  const Value is_first_prompt = b.equal(b.reshape(b.cast(node.input(6), ElementType::i64), {1}), b.dim(query, 2));
+  const Value counted = b.add(b.slice(b.reshape(given, Ints{-1}), 0, 0, 1), b.iota(b.dim(query, 2)));
+  return b.select(is_first_prompt, counted, given);
+}
+
 Values group_query_attention(Builder& b, const OnnxNode& node) {
   expect_plain_cache(node);
   auto [query, key, value] = read_grouped_heads(b, node);
@@ -200,7 +211,7 @@ Values group_query_attention(Builder& b, const OnnxNode& node) {
   const Value given_positions = node.optional_input(9);
   const Rotation tables{node.optional_input(7), node.optional_input(8), node.flag("rotary_interleaved")};
   if (node.flag("do_rotary")) {
-    const Value positions = given_positions ? given_positions : layout.positions;
+    const Value positions = given_positions ? positions_used(b, node, given_positions, query) : layout.positions;
     const Rotation rotation{b.gather(tables.cosines, positions), b.gather(tables.sines, positions), tables.interleaved};
     query = rotation.apply(b, query);
     key = rotation.apply(b, key);

@@ -96,8 +96,10 @@ Ints read_labels(const OnnxNode& node, std::string_view name) {
   return node.required<Ints>(name);
 }
 
-Values classified(Builder& b, const OnnxNode& node, const Ints& labels, Value scores) {
-  const Value best = b.squeeze(b.emit(ArgMax{1}, {scores}), {1});
+/// If `is_candidate` is given, only those classes can win.
+Values classified(Builder& b, const OnnxNode& node, const Ints& labels, Value scores, Value is_candidate = {}) {
+  const Value eligible = is_candidate ? b.select(is_candidate, scores, lowest_value(f32)) : scores;
+  const Value best = b.squeeze(b.emit(ArgMax{1}, {eligible}), {1});
   return {b.gather(b.list(labels), best), transformed(b, scores, read_transform(node))};
 }
 
@@ -142,7 +144,12 @@ Values tree_classifier(Builder& b, const OnnxNode& node) {
   Forest forest = Forest::read_listed(node, "class");
   if (labels.size() == 2) return binary_tree_classifier(b, node, labels, forest);
   forest.target_count = std::ssize(labels);
-  return classified(b, node, labels, forest_scores(b, node, forest));
+  const Value scores = forest_scores(b, node, forest);
+  if (!read_numbers(node, "base_values").empty() || !forest.may_leave_target_unscored())
+    return classified(b, node, labels, scores);
+  // In ONNX Runtime, a class that no leaf has scored cannot win.
+  for (Forest::Weight& weight : forest.weights) weight.value = 1;
+  return classified(b, node, labels, scores, b.less(0, forest.emit(b, samples(b, node))));
 }
 
 Values tree_ensemble(Builder& b, const OnnxNode& node) {
@@ -160,9 +167,9 @@ constexpr std::array kRows{
     Row{"ai.onnx.ml.LinearRegressor", {1}, linear_regressor, "MatMul"},
     Row{"ai.onnx.ml.Normalizer", {1}, normalizer, "Reduce, Eltwise"},
     Row{"ai.onnx.ml.Scaler", {1}, scaler, "Eltwise"},
-    Row{"ai.onnx.ml.TreeEnsemble", {5}, tree_ensemble, "Loop, Gather"},
-    Row{"ai.onnx.ml.TreeEnsembleClassifier", {1}, tree_classifier, "Loop, Gather, ArgMax"},
-    Row{"ai.onnx.ml.TreeEnsembleRegressor", {1}, tree_regressor, "Loop, Gather"},
+    Row{"ai.onnx.ml.TreeEnsemble", {5}, tree_ensemble, "Gather, Eltwise"},
+    Row{"ai.onnx.ml.TreeEnsembleClassifier", {1}, tree_classifier, "Gather, Eltwise, ArgMax"},
+    Row{"ai.onnx.ml.TreeEnsembleRegressor", {1}, tree_regressor, "Gather, Eltwise"},
 };
 
 }  // namespace

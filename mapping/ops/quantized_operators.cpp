@@ -5,6 +5,7 @@
 #include <array>
 
 #include "ir/layers/normalization.hpp"
+#include "ir/layers/slicing.hpp"
 #include "mapping/ops/families.hpp"
 #include "mapping/ops/quantization.hpp"
 #include "mapping/ops/recurrent.hpp"
@@ -123,8 +124,21 @@ Values qlinear_average_pool(Builder& b, const OnnxNode& node) {
   const auto pool = [&](Value x) {
     const Window window = read_window(node, x.shape(), node.required<Ints>("kernel_shape"));
     const bool round_up = node.flag("ceil_mode") && window.auto_pad == Window::AutoPad::none;
-    return b.emit(
-        Pooling{Pooling::Method::average, window.resolved(x.shape()), round_up, !node.flag("count_include_pad")}, {x});
+    Pooling layer{Pooling::Method::average, window.resolved(x.shape()), round_up, !node.flag("count_include_pad")};
+    Value y = b.emit(layer, {x});
+    if (!round_up || layer.exclude_pad) return y;
+    // Unlike AveragePool, it counts the overhang of a last window too.
+    const Value sizes = b.shape_of(y);
+    Ints begin{0, 0};
+    Ints end{0, 0};
+    for (std::size_t axis = 0; axis < window.rank(); ++axis) {
+      begin.push_back(std::exchange(layer.window.pads_begin[axis], 0));
+      end.push_back(std::exchange(layer.window.pads_end[axis], 0) + window.strides[axis] - 1);
+    }
+    layer.round_up = false;
+    y = b.emit(layer, {b.pad(x, begin, end)});
+    return b.emit(Slice{},
+                  {y, b.list(Ints(y.rank())), sizes, b.list(Ints(y.rank(), 1)), b.list(index_range(0, y.rank()))});
   };
   return quantized_output(b, node, with_channels_first(b, node, real_input(b, node, 0), pool), 3);
 }

@@ -22,6 +22,7 @@ std::uint32_t name_hash(const OnnxNode& node) {
 }
 
 Value unit_noise(Builder& b, const OnnxNode& node, Value shape) {
+  b.keep_precision();
   const auto* seed = node.find<float>("seed");
   // ONNX leaves a missing seed to the implementation. One from the name keeps nodes apart, and runs repeatable.
   const auto bits = seed != nullptr ? std::bit_cast<std::uint32_t>(*seed) : name_hash(node);

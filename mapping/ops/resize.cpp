@@ -196,6 +196,7 @@ class GatheredAxis {
 };
 
 Value gathered(Builder& b, const Method& method, Value x, const std::vector<Target>& targets) {
+  b.keep_precision();
   Value outside;
   for (const Target& target : targets) {
     const GatheredAxis axis(b, method, x, target);

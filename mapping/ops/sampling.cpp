@@ -91,6 +91,7 @@ Values grid_sample(Builder& b, const OnnxNode& node) {
 }
 
 Values affine_grid(Builder& b, const OnnxNode& node) {
+  b.keep_precision();
   const auto [theta, size] = node.inputs<2>();
   const std::int64_t rank = size.shape().element_count().value() - 2;
   require(rank >= 2 && rank <= 3 && theta.rank() == 3 && theta.shape().part(1, 3).may_equal({rank, rank + 1}),
@@ -130,6 +131,7 @@ Value ragged_numbers(Builder& b, Value counts) {
 
 /// For a mean, the weights of each bin add up to 1.
 Taps aligned_taps(Builder& b, const RoiAlign& layer, Value x, Value boxes, std::int64_t axis, bool for_mean = false) {
+  b.keep_precision();
   const double shift = layer.half_pixel ? 0.5 : 0;
   const std::int64_t bins = axis == 2 ? layer.height : layer.width;
   const Value start = b.sub(box_side(b, boxes, 3 - axis, layer.scale), shift);
@@ -188,6 +190,7 @@ Taps binned_taps(Builder& b, Value x, Value boxes, float scale, std::int64_t bin
 }
 
 Values max_roi_pool(Builder& b, const OnnxNode& node) {
+  b.keep_precision();
   const auto [x, boxes] = node.inputs<2>();
   const Ints& bins = node.required<Ints>("pooled_shape");
   require(bins.size() == 2 && bins[0] > 0 && bins[1] > 0, "pooled_shape needs two positive sizes");
@@ -209,6 +212,7 @@ constexpr std::array kRows{
 }  // namespace
 
 Value gather_grid_samples(Builder& b, const GridSample& layer, Value x, Value grid) {
+  b.keep_precision();
   require(x.rank() >= 3 && grid.rank() == x.rank() && grid.dim(-1).may_equal(std::ssize(x.shape()) - 2),
           "grid {} does not suit shape {}", grid.shape(), x.shape());
   const Value points = grid.element() == f64 ? grid : b.cast(grid, f32);
@@ -222,6 +226,7 @@ Value gather_grid_samples(Builder& b, const GridSample& layer, Value x, Value gr
 }
 
 Value gather_region_means(Builder& b, const RoiAlign& layer, Value x, Value boxes, Value images) {
+  b.keep_precision();
   return sample(b, x, images, {aligned_taps(b, layer, x, boxes, 2, true), aligned_taps(b, layer, x, boxes, 3, true)},
                 Reduce::Operation::sum);
 }

@@ -78,6 +78,7 @@ Value dft_along(Builder& b, const OnnxNode& node, Value x, Value given_axis) {
 }
 
 Values dft(Builder& b, const OnnxNode& node) {
+  b.keep_precision();
   const Value x = node.input(0);
   require(x.rank() >= 2, "the input has shape {}, but needs at least two axes", x.shape());
   const Value given = node.opset() >= 20 ? node.optional_input(2) : b.list({node.integer("axis", 1)});
@@ -88,6 +89,7 @@ Values dft(Builder& b, const OnnxNode& node) {
 }
 
 Values stft(Builder& b, const OnnxNode& node) {
+  b.keep_precision();
   // PyTorch exports a real signal without its last axis.
   const Value signal = node.input(0).rank() == 2 ? b.unsqueeze(node.input(0), {2}) : node.input(0);
   require(signal.rank() == 3, "the signal has shape {}, but needs rank 3", signal.shape());
@@ -114,6 +116,7 @@ Values as_output_type(Builder& b, const OnnxNode& node, Value x) {
 
 /// a0 - a1 cos(t) + a2 cos(2 t), for t once round the circle.
 Values cosine_window(Builder& b, const OnnxNode& node, double a0, double a1, double a2 = 0) {
+  b.keep_precision();
   const Value size = as_size(b, node.input(0));
   const Value period = b.cast(node.flag("periodic", true) ? size : b.sub(size, 1), working_type(node));
   const Value angles = b.div(b.mul(b.cast(b.iota(size), period.element()), 2 * std::numbers::pi), period);
@@ -127,6 +130,7 @@ Values blackman(Builder& b, const OnnxNode& node) { return cosine_window(b, node
 
 /// Triangles over the frequency bins, whose corners are evenly spaced in mels and rounded down to whole bins.
 Values mel_weight_matrix(Builder& b, const OnnxNode& node) {
+  b.keep_precision();
   const ElementType element = working_type(node);
   const auto number = [&](std::size_t index) { return b.cast(b.reshape(node.input(index), Ints{1}), element); };
   // The mel scale's constant factor cancels.

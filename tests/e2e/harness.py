@@ -131,21 +131,32 @@ def cast(got, want):
     return result
 
 
-def check_in_releases(source, folder, flags, feeds, wants, **tolerance):
+def shapes_flag(feed):
+    names = (re.sub(r"(\W)", r"\\\1", name) for name in feed)
+    return ["--input", ",".join(f"{name}{list(np.shape(a))}" for name, a in zip(names, feed.values(), strict=True))]
+
+
+def check_in_release(release, source, folder, flags, feeds, wants, **tolerance):
     """An IR for an older release is right in it, unless conversion refuses or warns with that release in mind."""
+    xml = folder / release / "model.xml"
+    if release <= "2022.1" and not flags and feeds[0]:
+        flags, feeds, wants = shapes_flag(feeds[0]), feeds[:1], wants[:1]
+    done = onnx2ir(source, "-o", xml, *flags, "--target", release, status=(0, 1))
+    if done.returncode == 1:
+        assert re.search("target|IR v10", done.stderr) or release == releases.CLASSIC, done.stderr
+    elif not re.search(r"warning: .*(OpenVINO|IR v7|Inference Engine)", done.stderr):
+        for got, want in zip(releases.run_in(release, xml, *feeds), wants, strict=True):
+            assert_same(as_given_by(release, got, want), want, **tolerance)
+
+
+def check_in_releases(*arguments, **tolerance):
+    failures = {}
     for release in releases.chosen():
-        xml = folder / release / "model.xml"
-        if release < "2022" and not flags and feeds[0]:
-            names = (re.sub(r"([^\w])", r"\\\1", name) for name in feeds[0])
-            sizes = ["--input", ",".join(f"{n}{list(np.shape(a))}" for n, a in zip(names, feeds[0].values(), strict=True))]
-        else:
-            sizes = []
-        done = onnx2ir(source, "-o", xml, *flags, *sizes, "--target", release, status=(0, 1))
-        if done.returncode == 1:
-            assert re.search("target|IR v(7|10)", done.stderr) or release == releases.CLASSIC, done.stderr
-        elif not re.search(r"warning: .*(OpenVINO|IR v7|Inference Engine)", done.stderr):
-            for got, want in zip(releases.run_in(release, xml, *(feeds[:1] if sizes else feeds)), wants, strict=False):
-                assert_same(as_given_by(release, got, want), want, **tolerance)
+        try:
+            check_in_release(release, *arguments, **tolerance)
+        except (AssertionError, ValueError, releases.EngineError) as error:
+            failures[release] = str(error)
+    assert not failures, f"in {', '.join(failures)}: {failures[max(failures)]}"
 
 
 def check(proto, folder, *flags, feed=None, want=None, **tolerance):

@@ -47,7 +47,8 @@ def load_in_2021(xml):
     network = IECore().load_network(xml, "CPU", {"ENFORCE_BF16": "NO"})
 
     def infer(feed):
-        outputs = network.infer(feed)
+        # It drops inputs that nothing reads.
+        outputs = network.infer({name: feed[name] for name in network.input_info})
         return [outputs[name] for name in output_names(xml)]
 
     return infer

@@ -5,6 +5,7 @@
 
 #include "converter/edit/edit_onnx.hpp"
 #include "converter/edit/preprocess.hpp"
+#include "converter/edit/rebatch.hpp"
 #include "converter/rewriting/constant_folding.hpp"
 #include "ir/xml/net.hpp"
 #include "ir/xml/read.hpp"
@@ -67,6 +68,8 @@ Graph load_source(const std::string& path, const VerifyOptions& options, const G
     if (!options.conversion) adopt_input_shapes(result, *model);
   }
   Graph graph = model ? import_as_it_is(*model) : xml::read_ir(path);
+  ConstantFolding folding(ConstantFolding::Policy::annotate);
+  if (ports.batch_change) rebatch(*ports.batch_change, folding, graph);
   Diagnostics ignored;
   preprocess(model ? ports : edits_for_ir(edits, graph), Preprocessing::literal, graph, ignored);
   return graph;

@@ -1,9 +1,12 @@
+#include <algorithm>
 #include "converter/rewriting/patterns.hpp"
 #include "converter/targets/opset/rewrites.hpp"
 #include "ir/layers/convolution.hpp"
 #include "ir/layers/matrix.hpp"
 #include "ir/layers/recurrent.hpp"
+#include "ir/layers/resample.hpp"
 #include "ir/layers/reshaping.hpp"
+#include "ir/layers/slicing.hpp"
 #include "ir/xml/opset/forms.hpp"
 
 namespace onnx2ir::opset {
@@ -28,6 +31,7 @@ Values separate_bias(Builder& b, const Layer& layer) {
   const bool is_matmul = layer.as<MatMul>() != nullptr;
   if ((!is_matmul && groups_of(layer) == 0) || layer.inputs().size() != 3) return {};
   const Value product = b.emit(layer.op(), {layer.input(0), layer.input(1)});
+  product.set_name(layer.unbiased_name());
   const std::size_t rank = product.rank();
   return {b.add(product, b.along_axis(layer.input(2), is_matmul ? rank - 1 : 1, rank))};
 }
@@ -76,6 +80,17 @@ Values add_sequence_lengths(Builder& b, const Layer& layer) {
 Values drop_empty_axes(Builder& /*b*/, const Layer& layer) {
   const bool takes_axes = layer.as<Squeeze>() != nullptr || layer.as<Unsqueeze>() != nullptr;
   return takes_axes && layer.input(1).shape().element_count() == 0 ? Values{layer.input(0)} : Values();
+}
+
+/// ONNX Runtime lets a scalar stand for a list of one.
+Values list_scalar_operands(Builder& b, const Layer& layer) {
+  if (!layer.is<Broadcast, Reshape, Tile, Slice, Split, Resample>()) return {};
+  const auto is_scalar = [](Value operand) { return operand.type().shape == Shape(); };
+  if (std::none_of(layer.inputs().begin() + 1, layer.inputs().end(), is_scalar)) return {};
+  Values inputs = layer.inputs();
+  for (Value& operand : std::span(inputs).subspan(1))
+    operand = is_scalar(operand) ? b.unsqueeze(operand, {0}) : operand;
+  return b.emit_all(layer.op(), inputs);
 }
 
 }  // namespace onnx2ir::opset

@@ -169,7 +169,8 @@ Values drop_axes_after_unsqueezing(Builder& b, const Layer& layer) {
   if (source == nullptr || !source->keep_dims || !only_adds_axes(layer.input(0).producer())) return {};
   const std::optional<Ints> axes = constant_ints(layer.input(1));
   if (!axes || axes->empty()) return {};
-  return {b.unsqueeze(b.emit(Reduce{source->operation, false}, layer.inputs()), *axes)};
+  return {b.unsqueeze(b.reduce(source->operation, layer.input(0), *axes, false),
+                      normalize_axes(*axes, layer.output().rank()))};
 }
 
 /// The plugin's logical reductions need constant axes, and it cannot tell the rank that dropping several leaves.
@@ -220,9 +221,9 @@ Values unsqueeze_unknown_axes(Builder& b, const Layer& layer) {
       b.reshape(x, b.emit(ScatterElements{}, {ones, other_axes(b, layer.input(1), rank, x.rank()), b.shape_of(x)}))};
 }
 
-/// The plugin's Tile can scramble its result if the counts are not constants.
+/// The plugin's Tile can scramble its result if its shape is dynamic.
 Values tile_by_broadcasting(Builder& b, const Layer& layer) {
-  if (layer.as<Tile>() == nullptr || layer.input(1).constant() != nullptr) return {};
+  if (!layer.is<Tile>() || (layer.input(1).constant() != nullptr && layer.output().type().is_static())) return {};
   Value x = layer.input(0);
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
     const Value count = entry(b, b.cast(layer.input(1), i64), axis);
@@ -246,6 +247,14 @@ Values split_high_rank_windows(Builder& b, const Layer& layer) {
     return {pool_axis_by_axis(b, *source, layer.input(0))};
   }
   return {};
+}
+
+/// Several of OpenVINO's own rewrites move a Reduce, and miscount its negative axes.
+Values count_reduced_axes_from_the_front(Builder& b, const Layer& layer) {
+  const auto* op = layer.as<Reduce>();
+  const std::optional<Ints> axes = op != nullptr ? constant_ints(layer.input(1)) : std::nullopt;
+  if (!axes || std::ranges::none_of(*axes, [](std::int64_t axis) { return axis < 0; })) return {};
+  return {b.reduce(op->operation, layer.input(0), *axes, op->keep_dims)};
 }
 
 }  // namespace onnx2ir::opset

@@ -7,6 +7,7 @@
 
 #include "converter/rewriting/patterns.hpp"
 #include "converter/targets/opset/rewrites.hpp"
+#include "ir/layers/slicing.hpp"
 
 namespace onnx2ir::opset {
 namespace {
@@ -15,14 +16,15 @@ using Operation = Eltwise::Operation;
 
 /// Whether the value is a product with a constant that must stay out of the weights: it varies along the last axes and
 /// would broadcast to the kernel, or it makes the other factor larger.
-bool has_misleading_factor(Value value, const Ints& kernel) {
-  const auto fits = [&kernel](Value factor) {
+bool has_misleading_factor(Value value, const Ints& kernel, bool whatever_its_size) {
+  const auto fits = [&](Value factor) {
     if (factor.constant() == nullptr) return false;
     const std::size_t count = std::min(factor.rank(), kernel.size());
     const Shape spatial = factor.shape().part(factor.rank() - count, factor.rank());
     return spatial.element_count() != 1 &&
-           std::equal(spatial.rbegin(), spatial.rend(), kernel.rbegin(),
-                      [](const Dim& size, std::int64_t taps) { return size == 1 || size == taps; });
+           std::equal(spatial.rbegin(), spatial.rend(), kernel.rbegin(), [&](const Dim& size, std::int64_t taps) {
+             return whatever_its_size || size == 1 || size == taps;
+           });
   };
   for (;;) {
     const Layer& producer = value.producer();
@@ -34,24 +36,78 @@ bool has_misleading_factor(Value value, const Ints& kernel) {
   }
 }
 
-}  // namespace
-
-/// OpenVINO moves any factor that broadcasts to the weights into them.
-Values shield_spatial_factors(Builder& b, const Layer& layer) {
-  const auto* convolution = layer.as<Convolution>();
+/// Null for any layer but the two convolutions.
+const Window* window_of(const Layer& layer) {
+  if (const auto* convolution = layer.as<Convolution>()) return &convolution->window;
   const auto* deconvolution = layer.as<Deconvolution>();
-  if (convolution == nullptr && deconvolution == nullptr) return {};
-  const Window& window = convolution != nullptr ? convolution->window : deconvolution->window;
-  if (!has_misleading_factor(layer.input(0), window.kernel)) return {};
+  return deconvolution != nullptr ? &deconvolution->window : nullptr;
+}
+
+Values behind_shield(Builder& b, const Layer& layer) {
   Values inputs = layer.inputs();
   inputs[0] = shielded(b, inputs[0]);
   return b.emit_all(layer.op(), inputs);
 }
 
-/// With a dynamic size, one of the plugin's convolutions misplaces the windows that lie wholly in the padding.
+}  // namespace
+
+/// OpenVINO moves any factor that broadcasts to the weights into them.
+Values shield_spatial_factors(Builder& b, const Layer& layer) {
+  const Window* window = window_of(layer);
+  return window != nullptr && has_misleading_factor(layer.input(0), window->kernel, false) ? behind_shield(b, layer)
+                                                                                           : Values();
+}
+
+/// Older releases try that even if it does not.
+Values shield_all_spatial_factors(Builder& b, const Layer& layer) {
+  const Window* window = window_of(layer);
+  return window != nullptr && has_misleading_factor(layer.input(0), window->kernel, true) ? behind_shield(b, layer)
+                                                                                          : Values();
+}
+
+/// OpenVINO subtracts the Pad from the layer's own padding, which is right only for a stride of 1.
+Values shield_padded_deconvolution(Builder& b, const Layer& layer) {
+  return layer.is<Deconvolution>() && layer.input(0).made_by<Pad>() != nullptr ? behind_shield(b, layer) : Values();
+}
+
+/// One-hot filters move each tap into a channel of its own, or back, and a MatMul does the rest.
+Values convolve_by_product(Builder& b, const Layer& layer) {
+  const Window* window = window_of(layer);
+  if (window == nullptr || layer.input(1).type().is_static()) return {};
+  const Value x = layer.input(0);
+  const Value weights = layer.input(1);
+  const std::int64_t taps = element_count(window->kernel);
+  const Value places = b.iota(b.list({taps}));
+  const Value one_hot = b.reshape(b.cast(b.equal(b.unsqueeze(places, {1}), places), x.element()),
+                                  b.concat({b.list({taps, 1}), b.list(window->kernel)}));
+  const auto sizes_of = [&b](Value image) { return b.dims(image, index_range(2, image.rank())); };
+  const auto in_groups = [&](Value image, std::int64_t groups) {
+    return b.reshape(image,
+                     b.concat({b.dim(x, 0), b.list({groups, -1}), b.dim_product(image, index_range(2, image.rank()))}));
+  };
+  const auto as_images = [&](Value y, Value channels, Value sizes) {
+    return b.reshape(y, b.concat({b.list({-1}), channels, sizes}));
+  };
+  const auto matrices = [&](std::int64_t groups) {
+    return b.reshape(weights, b.concat({b.list({groups, -1}), b.dim_product(weights, index_range(1, weights.rank()))}));
+  };
+  if (const auto* op = layer.as<Convolution>()) {
+    const Value patches = b.emit(Convolution{*window}, {as_images(x, b.list({1}), sizes_of(x)), one_hot});
+    return {as_images(b.matmul(matrices(op->groups), in_groups(patches, op->groups)), b.dim(weights, 0),
+                      sizes_of(patches))};
+  }
+  const Deconvolution& op = *layer.as<Deconvolution>();
+  const Value patches =
+      as_images(b.matmul(matrices(op.groups), in_groups(x, op.groups), true), b.list({taps}), sizes_of(x));
+  const Value y = b.emit(Deconvolution{*window, 1, op.output_padding}, {patches, one_hot});
+  return {as_images(y, b.mul(b.dim(weights, 1), op.groups), sizes_of(y))};
+}
+
+/// Some of the plugin's convolutions misplace the windows that lie wholly in the padding. OpenVINO also hands the
+/// stride of a pointwise convolution to the one before it, whatever its padding.
 Values separate_wide_padding(Builder& b, const Layer& layer) {
   const auto* convolution = layer.as<Convolution>();
-  if (convolution == nullptr || layer.input(0).type().is_static()) return {};
+  if (convolution == nullptr) return {};
   Convolution unpadded = *convolution;
   Window& window = unpadded.window;
   bool is_wide = false;
@@ -83,6 +139,18 @@ Values drop_unused_stride(Builder& b, const Layer& layer) {
   Values inputs = layer.inputs();
   if (covered < x.dim(-1).value()) inputs[0] = b.slice(x, -1, 0, covered);
   return b.emit_all(std::move(plain), inputs);
+}
+
+/// The same fault, where the width is not known: the plugin's kernel for it is chosen for one input channel alone.
+Values add_idle_channel(Builder& b, const Layer& layer) {
+  const auto* convolution = layer.as<Convolution>();
+  if (convolution == nullptr || convolution->window.strides.back() == 1 || convolution->window.rank() < 2) return {};
+  const Value x = layer.input(0);
+  if (layer.input(1).dim(1) != 1 || convolution->groups != 1 || x.dim(-1).is_static()) return {};
+  Ints end(x.rank());
+  end[1] = 1;
+  return b.emit_all(layer.op(),
+                    {shielded(b, b.pad(x, Ints(x.rank()), end)), b.pad(layer.input(1), Ints(x.rank()), end)});
 }
 
 }  // namespace onnx2ir::opset

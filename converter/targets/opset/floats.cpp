@@ -33,6 +33,7 @@ std::pair<int, Clamp> layout_of(ElementType format) {
 /// Rounds f32 numbers to those that a float of 8 or 16 bits has. The logarithm can only slip next to a power of two,
 /// where both of the units in question give that power.
 Value rounded_to(Builder& b, Value x, ElementType format) {
+  b.keep_precision();
   const auto [fraction_bits, exponents] = layout_of(format);
   const Value logarithm = b.mul(b.apply(Function::log, b.apply(Function::abs, x)), std::numbers::log2e);
   const Value unit = b.pow(2, b.sub(b.apply(Function::floor, b.emit(exponents, {logarithm})), fraction_bits));
@@ -82,18 +83,19 @@ Values round_before_float8(Builder& b, const Layer& layer) {
   return rearranged(b, layer, {rounded_to(b, layer.input(0), cast->to)});
 }
 
-/// The plugin's Convert makes NaN false.
+/// The plugin's Convert makes NaN false, and after a layer with several outputs it reads the wrong one.
 Values compare_instead_of_casting(Builder& b, const Layer& layer) {
-  if (layer.as<Cast>() == nullptr || layer.output().element() != boolean) return {};
+  if (!layer.is<Cast>() || layer.output().element() != boolean) return {};
   const Value x = layer.input(0);
-  return is_float(x.element()) && bit_width(x.element()) >= 16 ? Values{b.eltwise(Operation::not_equal, x, 0)}
-                                                               : Values();
+  if (x.element() == boolean || bit_width(x.element()) < (is_float(x.element()) ? 16 : 8)) return {};
+  return {b.eltwise(Operation::not_equal, x, 0)};
 }
 
 /// An f64 input arrives clamped to the range of f32, so the ends of that range stand for the infinities.
 Values restore_infinities(Builder& b, const Layer& layer) {
   if (layer.as<Cast>() == nullptr || layer.output().element() != f32) return {};
   if (layer.input(0).element() != f64 || layer.input(0).made_by<Input>() == nullptr) return {};
+  b.keep_precision();
   const Value x = rearranged(b, layer, layer.inputs()).front();
   return {b.select(b.less(b.apply(Function::abs, x), highest_value(f32)), x, b.mul(x, kInfinity))};
 }
@@ -102,6 +104,7 @@ Values restore_infinities(Builder& b, const Layer& layer) {
 Values snap_quotients(Builder& b, const Layer& layer) {
   if (!is_eltwise(layer, Operation::div) || !is_float(layer.output().element())) return {};
   if (is_power_of_two(layer.input(1)) || !is_truncated(layer.output(), 2)) return {};
+  b.keep_precision();
   const Value quotient = rearranged(b, layer, layer.inputs()).front();
   const Value nearest = b.mul(b.apply(Function::round, b.mul(quotient, 2)), 0.5);
   return {b.select(b.equal(b.mul(nearest, layer.input(1)), layer.input(0)), nearest, quotient)};
@@ -129,6 +132,13 @@ Values factor_out_norm_bias(Builder& b, const Layer& layer) {
   if (norm == nullptr || norm->bias == std::floor(norm->bias)) return {};
   const Value y = b.emit(Norm{norm->size, norm->alpha / norm->bias, norm->beta, 1}, layer.inputs());
   return {b.mul(y, std::pow(norm->bias, -norm->beta))};
+}
+
+/// A layer that gives i64 cannot be marked as precise.
+Values cast_positions_through_i32(Builder& b, const Layer& layer) {
+  if (!layer.is<Cast>() || !layer.is_precise() || layer.input(0).element() != f32 || layer.output().element() != i64)
+    return {};
+  return {b.cast(b.cast(layer.input(0), i32), i64)};
 }
 
 }  // namespace onnx2ir::opset

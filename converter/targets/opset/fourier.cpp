@@ -40,6 +40,7 @@ Values dft_by_convolution(Builder& b, const Layer& layer) {
   const Value x = layer.input(0);
   const std::int64_t n = x.shape()[dft->axis].value();
   if (n <= kLongestDirect || n > kLongestChirp || std::has_single_bit(static_cast<std::uint64_t>(n))) return {};
+  b.keep_precision();
   const auto length = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(2 * n - 1)));
   const auto along_signal = [&](Value list) { return b.unsqueeze(list, index_range(1, x.rank() - 1 - dft->axis)); };
 

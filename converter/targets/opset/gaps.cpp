@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "converter/rewriting/patterns.hpp"
 #include "converter/targets/opset/limits.hpp"
 #include "ir/layers/basic.hpp"
+#include "ir/layers/deformable.hpp"
 #include "ir/layers/elementwise.hpp"
 #include "ir/layers/fourier.hpp"
 #include "ir/layers/recurrent.hpp"
@@ -47,6 +49,7 @@ bool is_input_of(const Layer& layer) {
 bool is_empty(Value value) { return value.type().shape && value.shape().element_count() == 0; }
 
 bool computes_nothing(const Layer& layer) {
+  if (suppresses_boxes(layer) && is_all(layer.input(2), 0)) return true;
   return !layer.is<Constant>() && has_output(layer, is_empty) && std::ranges::none_of(layer.inputs(), [](Value input) {
     return is_empty(input) && input.constant() == nullptr;
   });
@@ -56,24 +59,9 @@ bool is_empty_constant_output(const Layer& layer) {
   return layer.is<Output>() && layer.input(0).constant() != nullptr && is_empty(layer.input(0));
 }
 
-/// The boxes of a detector draw a warning instead, since no flag could make their number static.
-bool is_dynamic_port(const Layer& layer) {
-  if (layer.is<Input>()) return is_dynamic(layer.output());
-  return layer.is<Output>() && is_dynamic(layer.input(0)) && !follows_suppression(layer);
-}
-
-/// Whether OpenVINO will fold the value to a constant as it loads.
-bool is_stored(Value value, int depth = 8) {
-  const Layer& producer = value.producer();
-  if (producer.is<Constant>()) return true;
-  return depth > 0 && !producer.inputs().empty() &&
-         std::ranges::all_of(producer.inputs(), [depth](Value input) { return is_stored(input, depth - 1); });
-}
-
 bool has_computed_weights(const Layer& layer) {
   const Op& op = xml::original(layer.op());
-  return op.is<RecurrentCell, RecurrentSequence>() &&
-         !std::all_of(layer.inputs().end() - 3, layer.inputs().end(), [](Value input) { return is_stored(input); });
+  return op.is<RecurrentCell>() && !std::all_of(layer.inputs().end() - 3, layer.inputs().end(), is_stored);
 }
 
 bool widens_half_input(const Layer& layer) {
@@ -93,33 +81,39 @@ bool seeks_infinity_in_half_input(const Layer& layer) {
          layer.input(0).producer().is<Input>();
 }
 
+bool is_deformable(const Layer& layer) { return layer.is<DeformableConvolution>(); }
+
+bool rounds_to_four_bits(const Layer& layer) { return layer.is<Cast>() && layer.output().element() == f4e2m1; }
+
 struct Gap {
   bool (*applies)(const Layer&);
   /// Goes on from "OpenVINO 2021.4".
   std::string_view cause;
   /// The last tested release that has the gap.
   Release last;
-  /// Whether it concerns the main graph alone.
-  bool is_at_ports = false;
+  enum class Scope : std::uint8_t { anywhere, main_graph, outside_detectors } scope = Scope::anywhere;
 };
 
-constexpr bool kAtPorts = true;
+using enum Gap::Scope;
 
 constexpr auto kGaps = std::to_array<Gap>({
     {gives_dynamic_shape, "needs static shapes, but this one is known only at run time", {2021, 4}},
-    {is_input_of<f64>, "takes no f64 input", {2021, 4}, kAtPorts},
-    {is_input_of<u32, u64>, "takes no u32 or u64 input", {2022, 1}, kAtPorts},
-    {is_dynamic_port,
-     "needs inputs and outputs of static shape in its older API and on Myriad devices",
+    {is_input_of<f64>, "takes no f64 input", {2021, 4}, main_graph},
+    {is_input_of<u32, u64>, "takes no u32 or u64 input", {2022, 1}, main_graph},
+    // A detector draws a warning instead, since no flag could make the number of its boxes static.
+    {gives_dynamic_shape,
+     "needs static shapes in its older API and on Myriad devices, but this one is known only at run time",
      {2022, 1},
-     kAtPorts},
-    {widens_half_input, "makes the infinities of an f16 input finite before it is cast", {2022, 1}, kAtPorts},
+     outside_detectors},
+    {is_deformable, "computes deformable convolutions wrongly", {2022, 1}},
+    {widens_half_input, "makes the infinities of an f16 input finite before it is cast", {2022, 1}, main_graph},
     {computes_nothing, "has no tensors without elements", {2022, 3}},
     {has_computed_weights, "needs constant weights in a recurrent layer", {2022, 3}},
     {gives_tiny_floats, "has no floats of 8 bits or fewer", {2023, 3}},
-    {rounds_to_half_output, "gives the largest f16 where a cast to an f16 output overflows", {2023, 3}, kAtPorts},
-    {seeks_infinity_in_half_input, "makes the infinities of an f16 input finite", {2023, 3}, kAtPorts},
-    {is_empty_constant_output, "crashes on a constant output without elements", {2024, 6}, kAtPorts},
+    {rounds_to_half_output, "gives the largest f16 where a cast to an f16 output overflows", {2023, 3}, main_graph},
+    {seeks_infinity_in_half_input, "makes the infinities of an f16 input finite", {2023, 3}, main_graph},
+    {rounds_to_four_bits, "rounds wrongly to f4e2m1", {2024, 6}},
+    {is_empty_constant_output, "crashes on a constant output without elements", {2024, 6}, main_graph},
 });
 
 /// The oldest target that can take a layer, and why the one before it cannot.
@@ -128,10 +122,11 @@ struct Need {
   std::string cause;
 };
 
-Need need_of(const Layer& layer, bool is_in_main_graph, const Target& oldest) {
+Need need_of(const Layer& layer, bool is_in_main_graph, bool is_detector, const Target& oldest) {
   Need need{&oldest};
   for (const Gap& gap : kGaps) {
-    if (gap.last >= need.target->release && (is_in_main_graph || !gap.is_at_ports) && gap.applies(layer))
+    const bool is_in_scope = gap.scope == main_graph ? is_in_main_graph : gap.scope == anywhere || !is_detector;
+    if (gap.last >= need.target->release && is_in_scope && gap.applies(layer))
       need = {&target_after(gap.last), std::string(gap.cause)};
   }
   if (layer.is<Constant, Output, Unconverted>()) return need;
@@ -150,9 +145,10 @@ Need need_of(const Layer& layer, bool is_in_main_graph, const Target& oldest) {
 const Target& check_gaps(const Graph& graph, const Target& target, Diagnostics& diagnostics) {
   const Target* oldest = &oldest_with_format_of(target);
   std::vector<Problem> beyond_target;
+  const bool is_detector = std::ranges::any_of(graph, suppresses_boxes);
   const auto check = [&](const Layer& layer, bool is_in_main_graph) {
     try {
-      const Need need = need_of(layer, is_in_main_graph, *std::min(oldest, &target));
+      const Need need = need_of(layer, is_in_main_graph, is_detector, *std::min(oldest, &target));
       oldest = std::max(oldest, need.target);
       if (need.target > &target) {
         // What an output holds is the work of the node before it.

@@ -146,6 +146,7 @@ Values resample_positions(Builder& b, const Layer& layer) {
   if (source == nullptr) return {};
   Value x = layer.input(0);
   if (is_float(x.element()) || (x.element() != boolean && converts_exactly(x.element(), f32))) return {};
+  b.keep_precision();
   for (std::size_t index = 0; index < source->axes.size(); ++index) {
     const Value positions = b.unsqueeze(b.cast(b.iota(b.dim(x, source->axes[index])), f32), {0, 1, 3});
     x = b.gather(x, b.cast(b.squeeze(resample_height(b, layer, index, positions), {0, 1, 3}), i64),

@@ -7,7 +7,6 @@
 #include <cmath>
 #include <limits>
 
-#include <unordered_set>
 #include "converter/rewriting/constant_folding.hpp"
 #include "ir/layers/basic.hpp"
 #include "ir/layers/convolution.hpp"
@@ -55,7 +54,7 @@ std::span<const Value> sources_of(const Layer& layer) {
   if (eltwise != nullptr && eltwise->is(Operation::pow, Operation::shift_left)) {
     return {};
   }
-  const bool passes_on = op.is<Activation, Cast, Clamp, Concat, CumSum, Eltwise, MatMul, Pad, Permute, Range, Reduce,
+  const bool passes_on = op.is<Activation, Cast, Clamp, Concat, CumSum, Eltwise, Pad, Permute, Range, Reduce,
                                ScatterElements, ScatterND, Select>();
   return passes_on ? inputs : std::span<const Value>();
 }
@@ -73,6 +72,11 @@ bool may_exceed_32_bits(const Layer& layer) {
   constexpr double kLargest = std::numeric_limits<std::int32_t>::max();
   if (layer.as<Output>() != nullptr)
     return layer.input(0).element() == i64 && is_constant_beyond(layer.input(0), kLargest);
+  if (layer.is<Cast>() && layer.output().element() == i64 && is_float(layer.input(0).element())) {
+    // Nothing bounds a float that the user feeds, unless it serves as an index.
+    const auto is_index = [](const Use& use) { return use.input > 0 && use.layer->traits().only_moves_data; };
+    return layer.input(0).producer().is<Input>() && !std::ranges::all_of(layer.output().uses(), is_index);
+  }
   const auto* eltwise = layer.as<Eltwise>();
   if (eltwise == nullptr || layer.output().element() != i64) return false;
   const Operation operation = eltwise->operation;
@@ -107,6 +111,7 @@ bool passes_integers_through_floats(const Layer& layer) {
 bool computes_with_wide_integers(const Layer& layer) {
   const auto* eltwise = layer.as<Eltwise>();
   const bool computes = eltwise != nullptr ? !eltwise->is_logical() : layer.is<Activation, Reduce, TopK, ArgMax>();
+  if (layer.is<Select>()) return may_be_large(layer.output());
   if (!computes || !is_integer(layer.input(0).element())) return false;
   const std::size_t width = bit_width(layer.input(0).element());
   if (width == 16 && eltwise != nullptr && eltwise->is(Operation::mul)) return true;
@@ -118,10 +123,6 @@ bool computes_with_wide_integers(const Layer& layer) {
 bool takes_or_gives_halves(const Layer& layer) {
   return (layer.is<Input>() && layer.output().element() == f16) ||
          (layer.is<Output>() && layer.input(0).element() == f16);
-}
-
-bool gives_detections(const Layer& layer) {
-  return layer.is<Output>() && !layer.input(0).type().is_static() && follows_suppression(layer);
 }
 
 struct Limit {
@@ -137,7 +138,7 @@ constexpr std::array kLimits{
     Limit{passes_integers_through_floats, "OpenVINO computes this in f32, so results beyond 2^24 are rounded"},
     Limit{computes_with_wide_integers,
           "OpenVINO before 2022.3 computes integers in f32, so values beyond 2^24 are rounded", until(2022, 1)},
-    Limit{gives_detections,
+    Limit{suppresses_boxes,
           "OpenVINO 2022.1 gives an output of dynamic size only through its API 2.0, and while the Core object lives",
           until(2022, 1)},
     Limit{takes_or_gives_halves, "OpenVINO before 2024 makes the infinities in f16 inputs and outputs finite",
@@ -170,18 +171,17 @@ bool may_be_large(Value value) {
   return is_integer(value.element()) && bit_width(value.element()) >= 32 && !is_modest(value);
 }
 
-bool follows_suppression(const Layer& layer) {
-  std::vector<const Layer*> pending{&layer};
-  std::unordered_set<const Layer*> seen;
-  while (!pending.empty()) {
-    const Layer& next = *pending.back();
-    pending.pop_back();
-    if (xml::original(next.op()).is<NonMaxSuppression>()) return true;
-    for (const Value input : next.inputs()) {
-      if (seen.insert(&input.producer()).second) pending.push_back(&input.producer());
-    }
+bool suppresses_boxes(const Layer& layer) { return xml::original(layer.op()).is<NonMaxSuppression>(); }
+
+bool is_stored(Value value) {
+  constexpr std::size_t kMostVisits = 32;
+  Values found{value};
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    const Layer& producer = found[next].producer();
+    if (producer.is<Input>() || producer.traits().random || found.size() > kMostVisits) return false;
+    found.insert(found.end(), producer.inputs().begin(), producer.inputs().end());
   }
-  return false;
+  return true;
 }
 
 bool is_small_power(const Layer& layer) {

@@ -16,8 +16,10 @@ bool may_be_large(Value value);
 /// Whether a power's exponent is one constant, low enough for the power to be written as a product.
 bool is_small_power(const Layer& layer);
 
-/// Whether the layer depends on a NonMaxSuppression in its own graph.
-bool follows_suppression(const Layer& layer);
+bool suppresses_boxes(const Layer& layer);
+
+/// Whether OpenVINO will fold the value to a constant as it loads.
+bool is_stored(Value value);
 
 struct LimitMet {
   Releases releases;

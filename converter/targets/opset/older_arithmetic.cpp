@@ -54,6 +54,7 @@ Values bitwise_by_arithmetic(Builder& b, const Layer& layer) {
   if (op == nullptr || !op->is(Operation::bitwise_and, Operation::bitwise_or, Operation::bitwise_xor)) return {};
   const ElementType element = layer.output().element();
   const std::size_t width = exact_width(element);
+  b.keep_precision();
   const double mask = single_number(layer.input(1)).value_or(-1);
   if (op->is(Operation::bitwise_and) && mask > 0 && mask < 1 << 24 && layer.input(1).rank() <= layer.input(0).rank() &&
       std::has_single_bit(static_cast<std::uint32_t>(mask) + 1)) {
@@ -84,6 +85,7 @@ Values shift_by_arithmetic(Builder& b, const Layer& layer) {
   if (op == nullptr || !op->is(Operation::shift_left, Operation::shift_right)) return {};
   const ElementType element = layer.output().element();
   const std::size_t width = bit_width(element);
+  b.keep_precision();
   const Value power = b.gather(powers_of_two(b, width + 1), b.max(b.min(b.cast(layer.input(1), i64), width), 0));
   const Value x = b.cast(layer.input(0), f32);
   return {op->is(Operation::shift_left) ? wrapped(b, b.mul(x, power), element)
@@ -142,6 +144,7 @@ Values dft_by_products(Builder& b, const Layer& layer) {
   if (op == nullptr || layer.input(0).type().is_static()) return {};
   const ElementType element = layer.output().element();
   const auto axis = static_cast<std::int64_t>(op->axis);
+  b.keep_precision();
   const Value x = b.swap_axes(layer.input(0), axis, -2);
   const Value n = b.dim(x, -2);
   const Value steps = b.iota(n);

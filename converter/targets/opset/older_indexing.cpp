@@ -156,4 +156,22 @@ Values slice_around_empty_pieces(Builder& b, const Layer& layer) {
   return pieces;
 }
 
+/// The plugin crops first, and reads beyond the tensor if nothing is left of it.
+Values pad_before_deep_crop(Builder& b, const Layer& layer) {
+  if (!layer.is<Pad>()) return {};
+  const Shape& sizes = layer.input(0).shape();
+  const Shape begin = layer.input(1).facts().contents().value_or(Shape(sizes.size(), Dim::unknown_integer()));
+  const Shape end = layer.input(2).facts().contents().value_or(Shape(sizes.size(), Dim::unknown_integer()));
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    const auto may_crop_all = [&](const Dim& amount, const Dim& opposite) {
+      const Dim left = sizes[axis] + amount;
+      const bool pads = !opposite.is_static() || opposite.value() > 0;
+      return pads && !amount.is_size() && (!left.is_static() || left.value() <= 0);
+    };
+    if (may_crop_all(begin[axis], end[axis]) || may_crop_all(end[axis], begin[axis]))
+      return crop_after_padding(b, layer);
+  }
+  return {};
+}
+
 }  // namespace onnx2ir::opset

@@ -20,6 +20,17 @@ Value with_real_padding(Builder& b, Value x, Pooling& pooling) {
   return window.has_padding() ? b.pad(x, on_all_axes(window.pads_begin), on_all_axes(window.pads_end)) : x;
 }
 
+/// Rounding up is rounding down with nearly one more stride of padding, as long as no window starts in that.
+Pooling with_room_for_overhang(Pooling pooling) {
+  Window& window = pooling.window;
+  pooling.round_up = false;
+  for (std::size_t axis = 0; axis < window.rank(); ++axis) {
+    std::int64_t& end = window.pads_end[axis];
+    end = std::max(end, std::min(end + window.strides[axis], window.span(axis)) - 1);
+  }
+  return pooling;
+}
+
 /// Once the padding is real, a last window that starts in it has to be cut off.
 Value average_unknown_overhang(Builder& b, const Pooling& source, Value x) {
   Pooling pooling = source;
@@ -41,10 +52,11 @@ Values pad_instead_of_rounding(Builder& b, const Layer& layer) {
   if (source == nullptr || !source->round_up) return {};
   Value x = layer.input(0);
   if (!x.shape().part(2, x.rank()).is_static()) {
-    if (!source->exclude_pad) return {average_unknown_overhang(b, *source, x)};
+    if (!source->exclude_pad && source->method == Pooling::Method::average)
+      return {average_unknown_overhang(b, *source, x)};
     // OpenVINO would take the Pad into the pooling, and then count the overhang too.
     const bool follows_pad = source->method == Pooling::Method::average && x.made_by<Pad>() != nullptr;
-    return follows_pad ? b.emit_all(*source, {shielded(b, x)}) : Values();
+    return b.emit_all(with_room_for_overhang(*source), {follows_pad ? shielded(b, x) : x});
   }
   Pooling pooling = *source;
   Window& window = pooling.window;

@@ -8,12 +8,15 @@
 namespace onnx2ir::opset {
 namespace {
 
-void copy_before(Graph& graph, Layer& output) {
-  const Value value = output.input(0);
+/// OpenVINO keeps max(x, x), where it drops a Convert to the same type.
+void copy_before(Graph& graph, Layer& output, bool must_last) {
+  const Value x = output.input(0);
   Builder b(graph);
   b.insert_before(Graph::position_of(output));
   b.set_name(output.name());
-  Graph::set_input(output, 0, b.emit(xml::Rearranged{Cast{value.element()}, {value.type()}}, {value}));
+  b.keep_precision(must_last);
+  const auto lasting_copy = [&] { return x.element() == ElementType::boolean ? b.logical_or(x, x) : b.max(x, x); };
+  Graph::set_input(output, 0, must_last ? lasting_copy() : b.emit(xml::Rearranged{Cast{x.element()}, {x.type()}}, {x}));
 }
 
 }  // namespace
@@ -23,7 +26,15 @@ void copy_shared_outputs(Graph& graph) {
   for (const Layer* input : graph.inputs()) names.emplace(input->output(), input->name());
   for (Layer* output : graph.outputs()) {
     const Value value = output->input(0);
-    if (names.try_emplace(value, output->name()).first->second != output->name()) copy_before(graph, *output);
+    if (names.try_emplace(value, output->name()).first->second != output->name()) copy_before(graph, *output, false);
+  }
+}
+
+/// The plugin lets the two share their memory, and loses track of it when the size changes.
+void copy_dynamic_inputs(Graph& graph) {
+  for (Layer* output : graph.outputs()) {
+    const Value value = output->input(0);
+    if (value.producer().is<Input>() && !value.type().is_static()) copy_before(graph, *output, true);
   }
 }
 
@@ -38,7 +49,7 @@ void keep_activations_unquantized(Graph& graph) {
 }
 
 /// IR v10 knows an output by its layer's name. A layer with several outputs can lend that to only one, and OpenVINO
-/// replaces or drops casts, reshapes and layers on integers without handing it on. It keeps max(x, x).
+/// replaces or drops casts, reshapes and layers on integers without handing it on.
 void give_outputs_lasting_layers(Graph& graph) {
   for (Layer* output : graph.outputs()) {
     const Value value = output->input(0);
@@ -47,11 +58,7 @@ void give_outputs_lasting_layers(Graph& graph) {
     const Layer& producer = source.producer();
     const bool lasts = producer.output_count() == 1 && !xml::original(producer.op()).is<Cast>();
     if (value.constant() != nullptr || value.producer().is<Input>() || (lasts && is_float(value.element()))) continue;
-    Builder b(graph);
-    b.insert_before(Graph::position_of(*output));
-    b.set_name(output->name());
-    Graph::set_input(*output, 0,
-                     value.element() == ElementType::boolean ? b.logical_or(value, value) : b.max(value, value));
+    copy_before(graph, *output, true);
   }
 }
 

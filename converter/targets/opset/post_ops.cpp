@@ -29,11 +29,22 @@ bool misplaces_channels(const Layer& host) {
 bool would_run_in_faulty_host(Value x) {
   // More than the plugin can put into one layer.
   constexpr int kLongestChain = 32;
-  for (int step = 0; x && x.has_one_use() && step < kLongestChain; ++step) {
+  // A Reduce loses a reader if that is a Reduce too, since OpenVINO merges the two.
+  const auto keeps_reading = [](const Use& use) { return !use.layer->is<Reduce>(); };
+  for (int step = 0; x && std::ranges::count_if(x.uses(), keeps_reading) == 1 && step < kLongestChain; ++step) {
     if (misplaces_channels(x.producer())) return true;
     x = computed_input(x.producer());
   }
   return false;
+}
+
+/// Max(x, x) is not run inside the layer before it.
+Values apart_from_reader(Builder& b, const Layer& layer) {
+  if (std::ranges::none_of(layer.output().uses(),
+                           [](const Use& use) { return static_cast<bool>(computed_input(*use.layer)); }))
+    return {};
+  const Value y = b.emit(layer.op(), layer.inputs());
+  return {b.max(y, y)};
 }
 
 }  // namespace
@@ -49,13 +60,16 @@ Values shield_channel_constants(Builder& b, const Layer& layer) {
   return b.emit_all(layer.op(), inputs);
 }
 
-/// The layer's result is right for the first index of its first axis alone. Max(x, x) is not run inside a Reduce.
+/// The layer's result is right for the first index of its first axis alone.
 Values shield_reduced_channels(Builder& b, const Layer& layer) {
-  if (!layer.is<Reduce>() || layer.input(0).rank() != 3 || !is_float(layer.output().element())) return {};
-  const std::span<const Use> uses = layer.output().uses();
-  if (uses.size() != 1 || !computed_input(*uses.front().layer)) return {};
-  const Value reduced = b.emit(layer.op(), layer.inputs());
-  return {b.max(reduced, reduced)};
+  const bool may_strike = layer.is<Reduce>() && layer.input(0).rank() != 4 && is_float(layer.output().element());
+  return may_strike ? apart_from_reader(b, layer) : Values();
+}
+
+Values shield_reduced_integers(Builder& b, const Layer& layer) {
+  const bool may_strike =
+      layer.is<Reduce>() && is_integer(layer.output().element()) && !layer.input(0).facts().symbolic;
+  return may_strike ? apart_from_reader(b, layer) : Values();
 }
 
 }  // namespace onnx2ir::opset

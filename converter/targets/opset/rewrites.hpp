@@ -12,6 +12,7 @@ Values add_group_axis(Builder& b, const Layer& layer);
 Values align_slopes(Builder& b, const Layer& layer);
 Values add_sequence_lengths(Builder& b, const Layer& layer);
 Values drop_empty_axes(Builder& b, const Layer& layer);
+Values list_scalar_operands(Builder& b, const Layer& layer);
 
 // axes.cpp
 Values pool_nothing(Builder& b, const Layer& layer);
@@ -20,6 +21,7 @@ Values drop_axes_after_unsqueezing(Builder& b, const Layer& layer);
 Values reduce_unknown_axes(Builder& b, const Layer& layer);
 Values squeeze_unknown_axes(Builder& b, const Layer& layer);
 Values drop_unknown_axis(Builder& b, const Layer& layer);
+Values count_reduced_axes_from_the_front(Builder& b, const Layer& layer);
 Values reduce_pieces_apart(Builder& b, const Layer& layer);
 Values unsqueeze_unknown_axes(Builder& b, const Layer& layer);
 Values tile_by_broadcasting(Builder& b, const Layer& layer);
@@ -29,12 +31,17 @@ Values split_high_rank_windows(Builder& b, const Layer& layer);
 Values shield_spatial_factors(Builder& b, const Layer& layer);
 Values separate_wide_padding(Builder& b, const Layer& layer);
 Values drop_unused_stride(Builder& b, const Layer& layer);
+Values shield_all_spatial_factors(Builder& b, const Layer& layer);
+Values shield_padded_deconvolution(Builder& b, const Layer& layer);
+Values convolve_by_product(Builder& b, const Layer& layer);
+Values add_idle_channel(Builder& b, const Layer& layer);
 
 // floats.cpp
 Values round_through_half(Builder& b, const Layer& layer);
 Values round_before_float8(Builder& b, const Layer& layer);
 Values compare_instead_of_casting(Builder& b, const Layer& layer);
 Values restore_infinities(Builder& b, const Layer& layer);
+Values cast_positions_through_i32(Builder& b, const Layer& layer);
 Values snap_quotients(Builder& b, const Layer& layer);
 Values expand_zero_parameters(Builder& b, const Layer& layer);
 Values pool_instead_of_norm(Builder& b, const Layer& layer);
@@ -65,6 +72,7 @@ Values copy_aliased_states(Builder& b, const Layer& layer);
 Values keep_loop_unfolded(Builder& b, const Layer& layer);
 Values arrange_loop(Builder& b, const Layer& layer);
 Values select_branch(Builder& b, const Layer& layer);
+Values await_branch(Builder& b, const Layer& layer);
 
 // fourier.cpp
 Values dft_by_convolution(Builder& b, const Layer& layer);
@@ -100,6 +108,7 @@ Values scatter_from_the_front(Builder& b, const Layer& layer);
 Values merge_batch_axes(Builder& b, const Layer& layer);
 Values slice_by_strides(Builder& b, const Layer& layer);
 Values crop_after_padding(Builder& b, const Layer& layer);
+Values pad_before_deep_crop(Builder& b, const Layer& layer);
 Values scatter_rows(Builder& b, const Layer& layer);
 Values combine_by_comparing(Builder& b, const Layer& layer);
 Values slice_around_empty_pieces(Builder& b, const Layer& layer);
@@ -110,13 +119,42 @@ Values dilated_average_by_gathering(Builder& b, const Layer& layer);
 Values sample_grid_by_gathering(Builder& b, const Layer& layer);
 Values align_regions_by_gathering(Builder& b, const Layer& layer);
 
+// older_networks.cpp
+Values complete_attention_mask(Builder& b, const Layer& layer);
+Values expand_uneven_attention(Builder& b, const Layer& layer);
+Values spell_out_recurrence(Builder& b, const Layer& layer);
+Values widen_four_bit_constants(Builder& b, const Layer& layer);
+Values resample_as_floats(Builder& b, const Layer& layer);
+Values reflect_by_gathering(Builder& b, const Layer& layer);
+Values cast_scalar_as_list(Builder& b, const Layer& layer);
+
+// products.cpp
+Values multiply_matrices_only(Builder& b, const Layer& layer);
+Values guard_empty_sums(Builder& b, const Layer& layer);
+
+// special_values.cpp
+Values keep_sought_infinities(Builder& b, const Layer& layer);
+Values keep_softplus_tail(Builder& b, const Layer& layer);
+Values keep_small_dividends(Builder& b, const Layer& layer);
+Values keep_special_arguments(Builder& b, const Layer& layer);
+Values keep_special_extremes(Builder& b, const Layer& layer);
+
+// patterns.cpp
+Values raise_rank_first(Builder& b, const Layer& layer);
+Values squeeze_mean_apart(Builder& b, const Layer& layer);
+Values compare_before_non_zero(Builder& b, const Layer& layer);
+Values select_computed_slopes(Builder& b, const Layer& layer);
+Values take_magnitude_of_sizes(Builder& b, const Layer& layer);
+
 // ports.cpp
 void copy_shared_outputs(Graph& graph);
+void copy_dynamic_inputs(Graph& graph);
 void give_outputs_lasting_layers(Graph& graph);
 void keep_activations_unquantized(Graph& graph);
 
 // post_ops.cpp
 Values shield_channel_constants(Builder& b, const Layer& layer);
+Values shield_reduced_integers(Builder& b, const Layer& layer);
 Values shield_reduced_channels(Builder& b, const Layer& layer);
 
 // priors.cpp

@@ -83,6 +83,7 @@ Values order_ties_by_sorting(Builder& b, const Layer& layer) {
     for (Value& all : sorted) all = b.slice(all, axis, b.list({0}), b.unsqueeze(b.cast(k, i64), {0}));
     return sorted;
   }
+  b.keep_precision();
   const auto ascending = [&](Value keys) { return unstable_top(b, TopK{op->axis, true}, b.cast(keys, f32), k, shape); };
   const auto take = [&](Value from, Value places) { return b.emit(GatherElements{op->axis}, {from, places}); };
 

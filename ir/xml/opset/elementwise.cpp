@@ -117,6 +117,7 @@ Values read_eltwise(Builder& b, const NetLayer& source, const Values& inputs) {
   if (operation == Operation::prelu && y.rank() == 1 && x.rank() > 2 && y.dim(0) != 1 && y.dim(0).may_equal(x.dim(1))) {
     y = b.along_axis(y, 1, x.rank());
   }
+  if (operation == Operation::prelu && x.rank() == 0) y = b.reshape(y, Ints{});
   if (operation == Operation::div && is_integer(x.element()) && source.flag("m_pythondiv", true)) {
     x = b.sub(x, b.eltwise(Operation::floor_mod, x, y));
   }

@@ -1,5 +1,7 @@
 #include <unordered_map>
 
+#include <algorithm>
+#include <unordered_set>
 #include "ir/layers/basic.hpp"
 #include "ir/layers/elementwise.hpp"
 #include "ir/xml/opset/bodies.hpp"
@@ -38,14 +40,13 @@ std::string listed_name(std::string_view name) {
   return listed;
 }
 
-/// The name of an input, of the first output that reads the value, or else of the tensor in the source model.
-std::string_view tensor_name(Value value) {
-  if (value.made_by<Input>() != nullptr) return value.producer().name();
+/// The name of an input, or of the first output that reads the value. Else null.
+const std::string* port_name(Value value) {
+  if (value.made_by<Input>() != nullptr) return &value.producer().name();
   for (const Use& use : value.uses()) {
-    if (use.layer->as<Output>() != nullptr) return use.layer->name();
+    if (use.layer->as<Output>() != nullptr) return &use.layer->name();
   }
-  return value.constant() == nullptr && !value.name().ends_with('\\') ? std::string_view(value.name())
-                                                                      : std::string_view();
+  return nullptr;
 }
 
 /// The layout of the input or output that gives the value its name. OpenVINO reads it from the port that computes it.
@@ -57,6 +58,13 @@ std::string layout_of(Value value) {
   return {};
 }
 
+/// On any other layer, the mark `precise` would keep OpenVINO 2024 and 2025 from narrowing i64 or f64, as they must.
+bool computes_with_singles(const Layer& layer) {
+  const ElementType result = layer.output().element();
+  if (result == ElementType::i64 || result == ElementType::f64) return false;
+  return result == ElementType::f32 || std::ranges::count(layer.inputs(), ElementType::f32, &Value::element) > 0;
+}
+
 struct PortId {
   std::size_t layer;
   std::size_t port;
@@ -66,7 +74,10 @@ struct PortId {
 class GraphWriter {
  public:
   GraphWriter(const Graph& graph, XmlWriter& xml, BinLayout& bin, bool is_main)
-      : graph_(graph), xml_(xml), bin_(bin), is_main_(is_main) {}
+      : graph_(graph), xml_(xml), bin_(bin), is_main_(is_main) {
+    for (const Layer* input : graph.inputs()) port_names_.insert(input->name());
+    for (const Layer* output : graph.outputs()) port_names_.insert(output->name());
+  }
 
   /// IR v10 knows an input by its layer's name, and an output by that of the layer before it.
   void name_layers_after_ports() {
@@ -104,13 +115,15 @@ class GraphWriter {
     if (const auto* constant = layer.as<Constant>()) {
       first_output_[&layer] = write_constant(constant->value, name_of(layer, "Const"), tensor_names(layer.output())).id;
     } else {
-      write_operation(layer, opset_form(layer.op(), layer.inputs()));
+      Form form = opset_form(layer.op(), layer.inputs());
+      if (layer.is_precise() && computes_with_singles(layer)) form.hints.emplace_back("precise");
+      write_operation(layer, form);
     }
   }
 
   void write_parameter(const Layer& layer) {
     const Value value = layer.output();
-    const std::string shape = shape_text(value.shape(), layer.as<Input>()->bounds);
+    const std::string shape = shape_text(graph_.given_sizes.resolve(value.shape()), layer.as<Input>()->bounds);
     write_operation(layer, {"Parameter", 1, {{"shape", shape}, {"element_type", to_string(value.element())}}});
   }
 
@@ -201,7 +214,11 @@ class GraphWriter {
   void write_port(std::size_t id, const TensorType& type, const std::string& names, const std::string& layout = {}) {
     xml_.open("port").attribute("id", id).attribute("precision", precision(type.element));
     if (!names.empty()) xml_.attribute("names", names);
-    if (type.shape) xml_.dims(*type.shape);
+    if (type.shape && graph_.given_sizes.empty()) {
+      xml_.dims(*type.shape);
+    } else if (type.shape) {
+      xml_.dims(graph_.given_sizes.resolve(*type.shape));
+    }
     if (!layout.empty()) {
       xml_.open("rt_info")
           .open("attribute")
@@ -212,7 +229,21 @@ class GraphWriter {
     xml_.close();
   }
 
-  std::string tensor_names(Value value) const { return is_main_ ? listed_name(tensor_name(value)) : std::string(); }
+  /// An input or output has one name, so that `get_any_name` gives that. Other tensors have all those of the source.
+  std::string tensor_names(Value value) const {
+    if (!is_main_) return {};
+    if (const std::string* name = port_name(value)) return listed_name(*name);
+    std::string names;
+    const auto add = [&](const std::string& name) {
+      if (name.empty() || name.ends_with('\\') || port_names_.contains(name)) return;
+      names += (names.empty() ? "" : ",") + listed_name(name);
+    };
+    if (value.constant() == nullptr) {
+      add(value.name());
+      std::ranges::for_each(value.aliases(), add);
+    }
+    return names;
+  }
 
   void write_edges() {
     xml_.open("edges");
@@ -237,6 +268,7 @@ class GraphWriter {
   BinLayout& bin_;
   bool is_main_;
   std::size_t next_id_ = 0;
+  std::unordered_set<std::string_view> port_names_;
   UniqueNames layer_names_;
   std::unordered_map<const Layer*, std::string> reserved_names_;
   std::unordered_map<const Layer*, PortId> first_output_;

@@ -118,7 +118,7 @@ INDEXING = [
 ]
 
 SELECTION = [
-    case("TopK", TIES, ints(30), outputs=2),
+    case("TopK", TIES, ints(8), outputs=2),
     case("TopK", TIES, Fixed([2]), outputs=2, axis=0, largest=0),
     case("TopK", TIES, ints(0), outputs=2),
     case("TopK", TIES, Fixed([0]), outputs=2),

@@ -39,7 +39,8 @@ def folder(tmp_path):
 def test_operators_are_listed_with_their_counts_and_layers(tmp_path):
     lines = onnx2ir("coverage", save(GOOD, tmp_path)).stdout.splitlines()
     assert lines[0].endswith("model.onnx: supported in IR v11")
-    assert [line.split()[:2] for line in lines[2:]] == [["MatMul", "1"], ["Relu", "2"]]
+    assert [line.split()[:2] for line in lines[2:-1]] == [["MatMul", "1"], ["Relu", "2"]]
+    assert lines[-1].strip() == "Runs in OpenVINO 2022.3 and later"
     assert '--input "x[1,4]"' in onnx2ir("coverage", tmp_path, "--ir-version", "7", status=1).stdout
     assert "FullyConnected" in onnx2ir("coverage", tmp_path, "--ir-version", "7", "--batch", "1").stdout
     assert [path.name for path in tmp_path.iterdir()] == ["model.onnx"]

@@ -287,7 +287,24 @@ def test_what_cannot_keep_its_form_is_announced(tmp_path):
     warnings = onnx2ir(save(proto, tmp_path), "-o", tmp_path / "m.xml", *V7).stderr
     assert "output 'x' is called 'x_" in warnings
     assert "input 'unused' is i32" in warnings
-    assert "nothing reads input 'unused'" in warnings
+    assert "input 'unused' is unused" in warnings
+
+
+@pytest.mark.parametrize(
+    ("proto", "x"),
+    [
+        (graph("uint8[3] x", "y = Add(x, x)", "uint8 y"), np.uint8([3, 128, 255])),
+        (graph("int32[3] x", "y = Cast<to=3>(x)", "int8 y"), np.int32([-129, 127, 1000])),
+    ],
+)
+def test_narrow_integers_wrap_round(proto, x, tmp_path):
+    (got,) = run_builtin(convert(proto, tmp_path, *V7), {"x": x})
+    np.testing.assert_array_equal(got, run_onnxruntime(proto, {"x": x})[0])
+
+
+def test_an_f64_input_is_taken_as_f32_with_a_warning(tmp_path):
+    proto = graph("double[2] x", "y = Neg(x)", "double y")
+    assert "input 'x' is f32" in onnx2ir(save(proto, tmp_path), "-o", tmp_path, *V7).stderr
 
 
 def test_a_body_is_the_three_layers_that_the_engine_fuses(tmp_path):
@@ -300,11 +317,9 @@ def test_a_body_is_the_three_layers_that_the_engine_fuses(tmp_path):
     ("proto", "cause"),
     [
         (graph("int64[2] x", "y = Mul(x, x)", "int64 y"), "I32"),
-        (graph("double[2] x", "y = Neg(x)", "double y"), "f64"),
-        (graph("uint8[2] x", "y = Add(x, x)", "uint8 y"), "u8 result could differ"),
         (graph("int32[2,2] x", "y = MatMul(x, x)", "int32 y"), "FP32"),
         (graph("int64[2] x", "y = Equal(x, c)", "bool y", c=np.int64(2**40)), "does not fit into I32"),
-        (graph("int32[2] x", "y = Cast<to=3>(x)", "int8 y"), "wrap"),
+        (graph("int32[2] x", "y = Cast<to=12>(x)", "uint32 y"), "wrap"),
         (graph("float[2] x", "h = Cast<to=10>(x) y = Cast<to=1>(h)"), "round to f16"),
         (graph(f"{IMAGE}, float[6,4,3,2] w", "y = Conv(x, w)"), "weights of a convolution to be constant"),
         (graph("float[1,1,2,2,2,2] x", "y = MaxPool<kernel_shape=[1,1,2,2]>(x)"), "at most 3 axes"),

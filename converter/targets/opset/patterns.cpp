@@ -1,0 +1,63 @@
+// Layers that OpenVINO would take for a pattern which they only resemble, or move to where they do not belong.
+
+#include <algorithm>
+
+#include "converter/rewriting/patterns.hpp"
+#include "converter/targets/opset/rewrites.hpp"
+#include "ir/layers/selection.hpp"
+#include "ir/xml/opset/forms.hpp"
+
+namespace onnx2ir::opset {
+namespace {
+
+using Operation = Eltwise::Operation;
+
+}  // namespace
+
+/// OpenVINO moves a Transpose past the layer, and does not see that the constant adds axes.
+Values raise_rank_first(Builder& b, const Layer& layer) {
+  if (!layer.is<Eltwise, Select>() || !layer.output().type().shape || layer.output().facts().symbolic) return {};
+  const std::size_t rank = layer.output().rank();
+  const auto is_short = [rank](Value x) { return x.constant() == nullptr && x.rank() < rank; };
+  const auto is_full = [rank](Value x) { return x.constant() == nullptr && x.rank() == rank; };
+  if (std::ranges::none_of(layer.inputs(), is_short) || std::ranges::any_of(layer.inputs(), is_full)) return {};
+  Values inputs = layer.inputs();
+  for (Value& input : inputs) {
+    if (is_short(input)) input = b.unsqueeze(input, index_range(0, rank - input.rank()));
+  }
+  return b.emit_all(layer.op(), inputs);
+}
+
+/// The patterns of LayerNorm and RMSNorm do not ask whether their means keep their axes.
+Values squeeze_mean_apart(Builder& b, const Layer& layer) {
+  const auto* op = layer.as<Reduce>();
+  if (op == nullptr || op->operation != Reduce::Operation::mean || op->keep_dims) return {};
+  const std::optional<Ints> axes = constant_ints(layer.input(1));
+  const auto is_arithmetic = [](const Use& use) { return use.layer->is<Eltwise>(); };
+  if (!axes || layer.output().rank() == 0 || std::ranges::none_of(layer.output().uses(), is_arithmetic)) return {};
+  return {b.squeeze(b.emit(Reduce{op->operation, true}, layer.inputs()), *axes)};
+}
+
+/// OpenVINO drops any Convert before a NonZero.
+Values compare_before_non_zero(Builder& b, const Layer& layer) {
+  const Value x = layer.is<NonZero>() ? layer.input(0) : Value();
+  if (!x || !xml::original(x.producer().op()).is<Cast>() || x.element() == ElementType::boolean) return {};
+  if (converts_exactly(x.producer().input(0).element(), x.element())) return {};
+  return b.emit_all(layer.op(), {b.eltwise(Operation::not_equal, x, 0)});
+}
+
+/// The plugin may run the PReLU inside the layer that computes its slopes, with the operands swapped.
+Values select_computed_slopes(Builder& b, const Layer& layer) {
+  if (!is_eltwise(layer, Operation::prelu) || layer.input(1).constant() != nullptr) return {};
+  const Value x = layer.input(0);
+  return {b.select(b.less(x, 0), b.mul(x, layer.input(1)), x)};
+}
+
+/// OpenVINO takes whatever a Reshape reads as its target to be positive, and drops an Abs of that.
+Values take_magnitude_of_sizes(Builder& b, const Layer& layer) {
+  if (!is_activation(layer, Activation::Function::abs) || !layer.output().facts().symbolic) return {};
+  const Value x = layer.input(0);
+  return {b.select(b.less(x, 0), b.sub(0, x), x)};
+}
+
+}  // namespace onnx2ir::opset

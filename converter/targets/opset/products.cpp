@@ -1,0 +1,68 @@
+// Matrix products that OpenVINO would get wrong.
+
+#include <algorithm>
+
+#include "converter/targets/opset/rewrites.hpp"
+#include "ir/layers/attention.hpp"
+#include "ir/layers/matrix.hpp"
+#include "ir/layers/slicing.hpp"
+
+namespace onnx2ir::opset {
+namespace {
+
+/// Whether `size`, which x has, cannot be 0 unless `result` is empty too. A cache that has just been appended to
+/// cannot.
+bool is_empty_only_with(const Shape& result, const Dim& size, Value x) {
+  constexpr int kMostSteps = 8;
+  const auto holds = [&result](const Dim& dim) {
+    const auto is_multiple = [&dim](const Dim& other) {
+      return !other.is_static() && other.divide_exactly(dim).has_value();
+    };
+    return dim.is_static() ? dim != 0 : std::ranges::any_of(result, is_multiple);
+  };
+  for (int step = 0; step < kMostSteps && !holds(size); ++step) {
+    const Layer& producer = x.producer();
+    const auto* concat = producer.as<Concat>();
+    if (concat != nullptr && x.shape()[concat->axis] == size) {
+      return std::ranges::any_of(producer.inputs(), [&](Value piece) { return holds(piece.shape()[concat->axis]); });
+    }
+    if (!producer.traits().only_moves_data && !producer.is<Cast>()) break;
+    x = producer.input(0);
+  }
+  return holds(size);
+}
+
+}  // namespace
+
+/// OpenVINO moves a factor after the product into the vector, as if that had a column.
+Values multiply_matrices_only(Builder& b, const Layer& layer) {
+  const auto* op = layer.as<MatMul>();
+  if (op == nullptr || (layer.input(0).rank() > 1 && layer.input(1).rank() > 1)) return {};
+  const bool is_row = layer.input(0).rank() == 1;
+  const bool is_column = layer.input(1).rank() == 1;
+  const Value left = is_row ? b.unsqueeze(layer.input(0), {0}) : layer.input(0);
+  const Value right = is_column ? b.unsqueeze(layer.input(1), {1}) : layer.input(1);
+  Ints added;
+  if (is_row) added.push_back(-2);
+  if (is_column) added.push_back(-1);
+  return {b.squeeze(b.matmul(left, right, op->transpose_a && !is_row, op->transpose_b && !is_column), added)};
+}
+
+/// A sum of no terms is 0. The plugin leaves its memory as it is, or fails on the layers that it has fused in.
+Values guard_empty_sums(Builder& b, const Layer& layer) {
+  if (!layer.is<MatMul, Attention>() || layer.input(1).rank() < 2) return {};
+  const Value summed = layer.input(layer.is<MatMul>() ? 1 : 2);
+  const std::int64_t axis = layer.is<MatMul>() && layer.as<MatMul>()->transpose_b ? -1 : -2;
+  const Value y = layer.output();
+  if (summed.dim(axis) == 0 && y.type().is_static()) return {b.filled(y.element(), 0, b.list(y.shape().to_ints()))};
+  const Dim& other = layer.is<MatMul>()
+                         ? layer.input(0).dim(layer.as<MatMul>()->transpose_a && layer.input(0).rank() > 1 ? -2 : -1)
+                         : layer.input(1).dim(-2);
+  if (is_empty_only_with(y.shape(), summed.dim(axis), summed) || is_empty_only_with(y.shape(), other, layer.input(0)))
+    return {};
+  // Along a further axis, the Select is not fused into a kernel that the plugin skips.
+  const Value sums = b.unsqueeze(b.emit(layer.op(), layer.inputs()), {0});
+  return {b.squeeze(b.select(b.less(0, b.dim(summed, axis)), sums, 0), {0})};
+}
+
+}  // namespace onnx2ir::opset
