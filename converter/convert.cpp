@@ -4,12 +4,14 @@
 #include <filesystem>
 #include <new>
 
+#include <fstream>
 #include "converter/edit/edit_onnx.hpp"
 #include "converter/edit/open_sizes.hpp"
 #include "converter/edit/preprocess.hpp"
 #include "converter/edit/rebatch.hpp"
 #include "converter/passes/passes.hpp"
 #include "converter/targets/lowering.hpp"
+#include "converter/ultralytics.hpp"
 #include "ir/layers/basic.hpp"
 #include "ir/xml/net.hpp"
 #include "ir/xml/read.hpp"
@@ -170,6 +172,22 @@ void protect_sources(const Conversion& conversion, const std::string& target) {
   }
 }
 
+/// Leaves alone a file of that name that is not ours.
+void write_ultralytics_file(const Graph& graph, const std::string& xml_path, std::vector<Problem>& warnings) {
+  const std::optional<std::string> yaml = ultralytics_metadata(graph);
+  if (!yaml) return;
+  const std::string path = std::filesystem::path(xml_path).replace_filename(kUltralyticsFile).string();
+  std::string heading;
+  if (std::ifstream old(path); std::getline(old, heading) && heading + '\n' != kUltralyticsHeading) {
+    warnings.push_back({.cause = fmt::format("{} is kept as it is, though it may describe another model", quote(path)),
+                        .remedy = "delete it to have it written from this model's metadata"});
+    return;
+  }
+  OutputFile file(path);
+  file.append(*yaml);
+  OutputFile::commit({&file});
+}
+
 }  // namespace
 
 Conversion prepare_conversion(const ModelSource& source, const ConvertOptions& options) {
@@ -242,6 +260,7 @@ WrittenIr write_conversion(const Conversion& conversion, const std::string& xml_
   stream_weights(layout.placements(), bin_file, progress);
   OutputFile::commit({&bin_file, &xml_file});
   WrittenIr written{{xml_path, xml_file.size()}, {bin_path, bin_file.size()}, xml.layer_counts()};
+  write_ultralytics_file(conversion.graph, xml_path, written.warnings);
   for (const auto& [weights, warning] : conversion.watches) {
     if (weights->saw_non_finite()) written.warnings.push_back(warning);
   }

@@ -92,7 +92,9 @@ std::vector<Problem> check_dependences(const frontend::Graph& graph) {
 void check_layers(const Graph& graph, std::vector<Problem>& warnings) {
   for_each_layer(graph, [&](const Layer& layer) {
     if (has_non_finite_weights(layer)) warnings.push_back(non_finite_weights(layer));
-    const Layer* input = layer.as<Reshape>() != nullptr ? input_with_baked_batch(layer, graph) : nullptr;
+    // Flatten works its shape out, whatever that comes to.
+    const bool may_be_baked = layer.is<Reshape>() && !(layer.origin() && layer.origin()->op.starts_with("Flatten-"));
+    const Layer* input = may_be_baked ? input_with_baked_batch(layer, graph) : nullptr;
     if (input == nullptr) return;
     warnings.push_back(
         problem_at(layer,

@@ -24,7 +24,14 @@ class BorrowedBytes final : public Storage {
   Bytes bytes_;
 };
 
+bool can_be_listed(const fs::path& folder) {
+  std::error_code error;
+  const fs::directory_iterator first(folder, error);
+  return !error;
+}
+
 std::vector<FoundModel> search_folder(const fs::path& folder) {
+  if (!can_be_listed(folder)) return {{folder}};
   std::vector<FoundModel> found;
   std::error_code error;
   fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
@@ -34,7 +41,9 @@ std::vector<FoundModel> search_folder(const fs::path& folder) {
     // A virtual environment, say, holds thousands of test models.
     if (path.filename().string().starts_with('.')) {
       entry.disable_recursion_pending();
-    } else if (lower_case(path.extension().string()) == ".onnx" && !entry->is_directory(ignored)) {
+    } else if (entry->is_directory(ignored) ? !entry->is_symlink(ignored) && !can_be_listed(path)
+                                            : lower_case(path.extension().string()) == ".onnx") {
+      // A folder that cannot be read may hold models, so it fails as one would, and the others go on.
       found.push_back({path, path.lexically_relative(folder)});
     }
   }
@@ -50,7 +59,7 @@ ModelSource::ModelSource(Bytes model) : path("model"), bytes(std::make_shared<Bo
 
 std::optional<frontend::Model> ModelSource::load_if_onnx(const std::vector<std::string>& op_libraries) const {
   if (bytes) return frontend::load_model(bytes, {op_libraries});
-  std::shared_ptr<const MappedFile> file = MappedFile::open(path);
+  std::shared_ptr<const MappedFile> file = MappedFile::open(path, MappedFile::Pipes::read);
   if (xml::is_ir(file->bytes())) return std::nullopt;
   frontend::Source source(path, std::move(file));
   return inline_functions(load_stored_model(source), {op_libraries});

@@ -13,6 +13,7 @@
 #include <system_error>
 #include <utility>
 
+#include <poll.h>
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -68,36 +69,58 @@ class FileView final : public Storage {
   fail("cannot open {}: {}", quote(path), cause);
 }
 
-Bytes map_whole(int descriptor, const std::string& path) {
-  struct stat status{};
-  if (fstat(descriptor, &status) != 0) fail_to_read(path);
-  require(!S_ISDIR(status.st_mode), "{} is a folder, not a file", quote(path));
-  require(S_ISREG(status.st_mode), "{} is not a regular file", quote(path));
-  const auto size = static_cast<std::size_t>(status.st_size);
-  if (size == 0) return {};
-  const void* const address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  if (address == MAP_FAILED) fail_to_read(path);
-  return {static_cast<const std::byte*>(address), size};
+std::vector<std::byte> read_whole(int descriptor, std::size_t expected_size, const std::string& path) {
+  constexpr std::size_t kStep = 1U << 20U;
+  // The writer of a named pipe gets a moment to arrive. Without one, the pipe is empty.
+  constexpr int kPatienceInMilliseconds = 2000;
+  pollfd wanted{descriptor, POLLIN, 0};
+  poll(&wanted, 1, kPatienceInMilliseconds);
+  fcntl(descriptor, F_SETFL, O_RDONLY);
+
+  std::vector<std::byte> contents;
+  contents.reserve(expected_size + kStep);
+  for (std::size_t size = 0;;) {
+    if (size == contents.size()) contents.resize(size + kStep);
+    const ssize_t count = read(descriptor, contents.data() + size, contents.size() - size);
+    if (count < 0 && errno != EINTR) fail_to_read(path);
+    size += std::max<ssize_t>(count, 0);
+    if (count != 0) continue;
+    contents.resize(size);
+    return contents;
+  }
 }
 
 void* address_of(Bytes bytes) { return const_cast<std::byte*>(bytes.data()); }
 
 }  // namespace
 
-std::shared_ptr<const MappedFile> MappedFile::open(const std::string& path) {
+std::shared_ptr<const MappedFile> MappedFile::open(const std::string& path, Pipes pipes) {
   std::shared_ptr<MappedFile> file(new MappedFile());
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   file->descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file->descriptor_ < 0) fail_to_read(path);
-  file->bytes_ = map_whole(file->descriptor_, path);
-  if (file->bytes_.size() <= kNotWorthReleasing || file->descriptor_ > kHighestKeptDescriptor) {
+  struct stat status{};
+  if (fstat(file->descriptor_, &status) != 0) fail_to_read(path);
+  require(!S_ISDIR(status.st_mode), "{} is a folder, not a file", quote(path));
+  require(S_ISREG(status.st_mode) || (S_ISFIFO(status.st_mode) && pipes == Pipes::read), "{} is not a regular file",
+          quote(path));
+
+  const auto size = static_cast<std::size_t>(status.st_size);
+  if (const void* const address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file->descriptor_, 0);
+      address != MAP_FAILED) {
+    file->bytes_ = {static_cast<const std::byte*>(address), size};
+  } else {
+    file->bytes_ = file->memory_ = read_whole(file->descriptor_, size, path);
+  }
+  if (!file->memory_.empty() || file->bytes_.size() <= kNotWorthReleasing ||
+      file->descriptor_ > kHighestKeptDescriptor) {
     close(std::exchange(file->descriptor_, -1));
   }
   return file;
 }
 
 MappedFile::~MappedFile() {
-  if (!bytes_.empty()) munmap(address_of(bytes_), bytes_.size());
+  if (!bytes_.empty() && memory_.empty()) munmap(address_of(bytes_), bytes_.size());
   if (descriptor_ >= 0) close(descriptor_);
 }
 
@@ -110,7 +133,7 @@ std::shared_ptr<const Storage> MappedFile::view(std::size_t offset, std::size_t 
 void MappedFile::release(std::size_t offset, std::size_t size) const {
   // One page fault may map a whole huge page, so whole blocks are released.
   constexpr std::size_t kBlock = 2U << 20U;
-  if (bytes_.size() <= kNotWorthReleasing) return;
+  if (bytes_.size() <= kNotWorthReleasing || !memory_.empty()) return;
   const std::size_t first = offset / kBlock * kBlock;
   const std::size_t last = std::min((offset + size + kBlock - 1) / kBlock * kBlock, bytes_.size());
   madvise(address_of(bytes_.subspan(first)), last - first, MADV_DONTNEED);
@@ -119,7 +142,9 @@ void MappedFile::release(std::size_t offset, std::size_t size) const {
 std::unique_ptr<Buffer> MappedFile::copy(std::size_t offset, std::size_t size) const {
   auto buffer = std::make_unique<Buffer>(size);
   void* const target = address_of({buffer->data(), size});
-  if (descriptor_ < 0 || std::cmp_not_equal(pread(descriptor_, target, size, static_cast<off_t>(offset)), size)) {
+  const ssize_t count = descriptor_ < 0 ? -1 : pread(descriptor_, target, size, static_cast<off_t>(offset));
+  if (count >= 0 && std::cmp_less(count, std::min<std::size_t>(size, kNotWorthReleasing))) throw Error(kInputCutShort);
+  if (std::cmp_not_equal(count, size)) {
     std::ranges::copy(bytes_.subspan(offset, size), static_cast<std::byte*>(target));
     release(offset, size);
   }

@@ -4,15 +4,22 @@
 #include <memory>
 #include <string>
 
+#include <cstdint>
+#include <vector>
 #include "support/storage.hpp"
 
 namespace onnx2ir {
 
-/// A file mapped read-only, from which tensors are cut as views.
+inline constexpr const char* kInputCutShort = "an input file was cut short while it was being read";
+
+/// A file mapped read-only, from which tensors are cut as views. What cannot be mapped is read into memory.
 class MappedFile : public std::enable_shared_from_this<MappedFile> {
  public:
-  /// Throws, naming the path and the cause, unless it is a readable regular file.
-  static std::shared_ptr<const MappedFile> open(const std::string& path);
+  /// Only a file that the user has named may be a pipe: one that a model names could keep us waiting.
+  enum class Pipes : std::uint8_t { refused, read };
+
+  /// Throws, naming the path and the cause, unless it is a readable regular file, or a pipe that may be read.
+  static std::shared_ptr<const MappedFile> open(const std::string& path, Pipes pipes = Pipes::refused);
 
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
@@ -33,6 +40,8 @@ class MappedFile : public std::enable_shared_from_this<MappedFile> {
   MappedFile() = default;
 
   Bytes bytes_;
+  /// The contents, if they are not mapped.
+  std::vector<std::byte> memory_;
   /// Negative once the file has been closed.
   int descriptor_ = -1;
 };

@@ -12,7 +12,11 @@
 #include <utility>
 #include <vector>
 
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <tuple>
 #include "support/error.hpp"
+#include "support/mapped_file.hpp"
 #include "support/text.hpp"
 
 namespace onnx2ir {
@@ -75,23 +79,55 @@ class Renames {
   std::vector<std::pair<std::string, std::string>> done_;
 };
 
+/// The file that writing to a path would reach, which need not exist.
+fs::path link_target(fs::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code ignored;
+  for (int links = 0; links < kMostLinks && fs::is_symlink(path, ignored); ++links) {
+    path = path.parent_path() / fs::read_symlink(path, ignored);
+  }
+  return path;
+}
+
+/// Makes those who replace files in one folder take turns, where its file system has locks.
+class FolderLock {
+ public:
+  explicit FolderLock(const fs::path& folder) : descriptor_(open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (descriptor_ >= 0) flock(descriptor_, LOCK_EX);
+  }
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock() {
+    if (descriptor_ >= 0) close(descriptor_);
+  }
+
+ private:
+  int descriptor_;
+};
+
 }  // namespace
 
-OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(link_target(path_)) {
   std::error_code error;
   const fs::file_status existing = fs::status(path_, error);
   if (fs::is_directory(existing)) fail_with(EISDIR);
+  if (error == std::errc::too_many_symbolic_link_levels) fail_with(ELOOP);
+  if (fs::exists(existing) && access(path_.c_str(), W_OK) != 0) fail_with(errno);
   require(!fs::is_other(existing), "cannot write {}: it is not a regular file", quote(path_));
-  const fs::path folder = folder_of(path_);
+  const fs::path folder = folder_of(target_);
   if (!fs::is_directory(folder, error) && !fs::create_directories(folder, error) && error) fail_with(error.value());
 #ifdef O_TMPFILE
   // A file without a name leaves nothing behind, however the process ends. Naming it later takes /proc.
   if (access("/proc/self/fd", F_OK) == 0) {
-    descriptor_ = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kReadableAndWritable);
+    descriptor_ = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, kReadableAndWritable);
     if (descriptor_ >= 0) return;
   }
 #endif
-  temporary_path_ = unused_name_beside(path_, "new");
+  open_temporary();
+}
+
+void OutputFile::open_temporary() {
+  temporary_path_ = unused_name_beside(target_, "new");
   descriptor_ = open(temporary_path_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kReadableAndWritable);
   if (descriptor_ < 0) fail_with(errno);
 }
@@ -126,6 +162,7 @@ void OutputFile::write_at(std::size_t offset, Bytes bytes) const {
   while (!bytes.empty()) {
     const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
     if (written < 0 && errno == EINTR) continue;
+    if (written < 0 && errno == EFAULT) throw Error(kInputCutShort);
     if (written <= 0) fail_with(written < 0 ? errno : ENOSPC);
     offset += static_cast<std::size_t>(written);
     bytes = bytes.subspan(static_cast<std::size_t>(written));
@@ -133,29 +170,51 @@ void OutputFile::write_at(std::size_t offset, Bytes bytes) const {
 }
 
 void OutputFile::give_temporary_name() {
-  if (temporary_path_.empty()) {
-    const std::string name = unused_name_beside(path_, "new");
-    const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
-    if (linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) fail_with(errno);
+  if (!temporary_path_.empty()) return;
+  const std::string name = unused_name_beside(target_, "new");
+  const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
+  if (linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
     temporary_path_ = name;
+    return;
   }
-  // Network file systems report a failed write only now.
-  if (close(std::exchange(descriptor_, -1)) != 0) fail_with(errno);
+  // Some file systems and sandboxes have no hard links.
+  const int nameless = descriptor_;
+  open_temporary();
+  std::error_code error;
+  fs::copy_file(self, temporary_path_, fs::copy_options::overwrite_existing, error);
+  close(nameless);
+  if (error) fail_with(error.value());
+  prepare_to_replace();
+}
+
+void OutputFile::prepare_to_replace() const {
+  struct stat old{};
+  if (stat(target_.c_str(), &old) != 0) return;
+  // Only root may give a file away, and not every file system has modes. The group alone may still be kept.
+  if (fchown(descriptor_, old.st_uid, old.st_gid) != 0) std::ignore = fchown(descriptor_, -1, old.st_gid);
+  fchmod(descriptor_, old.st_mode & static_cast<mode_t>(fs::perms::all));
+  if (fsync(descriptor_) != 0 && errno != EINVAL) fail_with(errno);
 }
 
 void OutputFile::commit(std::initializer_list<OutputFile*> files) {
+  for (const OutputFile* file : files) file->prepare_to_replace();
+  const FolderLock lock(folder_of((*std::rbegin(files))->target_));
   const SignalsHeld held;
-  for (OutputFile* file : files) file->give_temporary_name();
+  for (OutputFile* file : files) {
+    file->give_temporary_name();
+    // Network file systems report a failed write only now.
+    if (close(std::exchange(file->descriptor_, -1)) != 0) file->fail_with(errno);
+  }
   Renames renames;
   std::vector<std::string> replaced;
   // A lone file is replaced in one step; of several, the earlier ones are set aside first.
   for (auto file = std::rbegin(files); files.size() > 1 && file != std::rend(files); ++file) {
-    replaced.push_back(unused_name_beside((*file)->path_, "old"));
-    const int error = renames.rename((*file)->path_, replaced.back());
+    replaced.push_back(unused_name_beside((*file)->target_, "old"));
+    const int error = renames.rename((*file)->target_, replaced.back());
     if (error != 0 && error != ENOENT) (*file)->fail_with(error);
   }
   for (const OutputFile* file : files) {
-    if (const int error = renames.rename(file->temporary_path_, file->path_)) file->fail_with(error);
+    if (const int error = renames.rename(file->temporary_path_, file->target_)) file->fail_with(error);
   }
   renames.keep();
   for (OutputFile* file : files) file->temporary_path_.clear();

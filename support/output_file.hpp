@@ -12,7 +12,7 @@ namespace onnx2ir {
 /// A file that appears under its name only once it is complete. Until `commit`, what is there stays untouched.
 class OutputFile {
  public:
-  /// Creates the folder if it is missing.
+  /// Creates the folder if it is missing. Like `cp`, it follows a symbolic link and refuses a read-only file.
   explicit OutputFile(std::string path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -33,10 +33,15 @@ class OutputFile {
   static void commit(std::initializer_list<OutputFile*> files);
 
  private:
+  void open_temporary();
   void give_temporary_name();
+  /// If there is an old file, takes its owner and mode, and reaches the disk before that is given up.
+  void prepare_to_replace() const;
   [[noreturn]] void fail_with(int error_number) const;
 
   std::string path_;
+  /// Where the path leads, if it is a symbolic link.
+  std::string target_;
   /// Empty while the file has no name at all.
   std::string temporary_path_;
   int descriptor_ = -1;

@@ -11,8 +11,8 @@
 namespace onnx2ir::xml {
 namespace {
 
-/// Bounds the recursion through bodies and metadata.
-constexpr std::size_t kMostNesting = 64;
+/// Bounds the recursion through bodies and metadata. Conversion nests no deeper.
+constexpr std::size_t kMostNesting = 256;
 
 NetAttributes attributes_of(pugi::xml_node node) {
   NetAttributes attributes;
@@ -58,7 +58,7 @@ Shape shape_of(pugi::xml_node port) {
   Shape shape;
   for (const pugi::xml_node dim : port.children("dim")) {
     // A comment in the middle splits the text in two.
-    std::string text;
+    std::string text = dim.value();
     for (const pugi::xml_node piece : dim.children()) text += piece.value();
     const std::int64_t size = parse_integer(text, "dim");
     require(size >= -1, "a port has a size of {}", size);
@@ -117,7 +117,11 @@ class NetParser {
   std::vector<NetLayer> layers_of(pugi::xml_node parent, std::size_t depth) {
     require(depth < kMostNesting, "bodies are nested more than {} deep", kMostNesting);
     std::vector<NetLayer> layers;
-    for (const pugi::xml_node node : parent.child("layers").children("layer")) {
+    pugi::xml_node list = parent.child("layers");
+    const auto nodes = list.children("layer");
+    layers.reserve(std::distance(nodes.begin(), nodes.end()));
+    // What has been read gives its memory to what comes.
+    for (pugi::xml_node node = list.child("layer"); !node.empty(); node = list.child("layer")) {
       NetLayer& layer = layers.emplace_back();
       layer.place = layers.size() - 1;
       layer.name = node.attribute("name").value();
@@ -127,6 +131,8 @@ class NetParser {
       } catch (const Error& error) {
         throw error.within(layer.label());
       }
+      while (list.first_child() != node) list.remove_child(list.first_child());
+      list.remove_child(node);
     }
     connect_layers(layers, attributes_of_children(parent.child("edges"), "edge"), is_classic_ && depth > 0);
     return layers;
@@ -261,11 +267,14 @@ Net read_net(const std::string& xml_path) {
   const Bytes text = file->bytes();
   require(!text.empty(), "the file is empty");
   pugi::xml_document document;
-  if (const pugi::xml_parse_result result = document.load_buffer(text.data(), text.size()); !result) {
+  if (const pugi::xml_parse_result result =
+          document.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_embed_pcdata);
+      !result) {
     const Bytes before = text.first(std::min(static_cast<std::size_t>(result.offset), text.size()));
     fail("the XML is malformed or cut short at line {}: {}", std::ranges::count(before, std::byte{'\n'}) + 1,
          lower_case(result.description()));
   }
+  file->release(0, text.size());
   return NetParser(weights_path(xml_path)).parse(document.document_element());
 }
 

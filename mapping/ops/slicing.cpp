@@ -19,8 +19,14 @@ Values concat(Builder& b, const OnnxNode& node) {
 /// Equal pieces, the last one smaller if the size does not divide.
 Value equal_sizes(Builder& b, Value total, std::size_t count) {
   const Value piece = b.div(b.add(total, count - 1), count);
+  const Value last = b.sub(total, b.mul(piece, count - 1));
+  if (piece.constant() != nullptr && last.constant() != nullptr) {
+    Ints known(count, piece.constant()->int_at(0));
+    known.back() = last.constant()->int_at(0);
+    return b.list(known);
+  }
   Values sizes(count - 1, piece);
-  sizes.push_back(b.sub(total, b.mul(piece, count - 1)));
+  sizes.push_back(last);
   return b.concat(sizes);
 }
 

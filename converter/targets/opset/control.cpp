@@ -138,8 +138,8 @@ Values select_branch(Builder& b, const Layer& layer) {
   return results;
 }
 
-/// The plugin prepares the layers after an If before it knows the sizes that the branch gives. A Reshape whose target
-/// depends on data makes it wait, and copies nothing.
+/// The plugin prepares the layers after an If before it knows the sizes that the branch gives. A target shape that
+/// depends on data makes it wait. A Reshape would be cheaper, but can be left pointing to the old memory.
 Values await_branch(Builder& b, const Layer& layer) {
   const auto is_dynamic = [](Value output) { return output.type().shape && !output.type().is_static(); };
   if (!layer.is<If>() || std::ranges::none_of(layer.outputs(), is_dynamic)) return {};
@@ -148,7 +148,7 @@ Values await_branch(Builder& b, const Layer& layer) {
     if (!is_dynamic(output)) continue;
     const Value sizes = b.shape_of(output);
     const Value target = b.min(sizes, b.add(sizes, b.cast(layer.input(0), ElementType::i64)));
-    output = b.emit(xml::Rearranged{Reshape{}, {output.type()}}, {output, target});
+    output = b.emit(xml::Rearranged{Broadcast{}, {output.type()}}, {output, target});
   }
   return outputs;
 }

@@ -144,7 +144,7 @@ Values drop_unused_stride(Builder& b, const Layer& layer) {
 /// The same fault, where the width is not known: the plugin's kernel for it is chosen for one input channel alone.
 Values add_idle_channel(Builder& b, const Layer& layer) {
   const auto* convolution = layer.as<Convolution>();
-  if (convolution == nullptr || convolution->window.strides.back() == 1 || convolution->window.rank() < 2) return {};
+  if (convolution == nullptr || convolution->window.strides.back() == 1) return {};
   const Value x = layer.input(0);
   if (layer.input(1).dim(1) != 1 || convolution->groups != 1 || x.dim(-1).is_static()) return {};
   Ints end(x.rank());

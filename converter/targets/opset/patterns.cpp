@@ -4,6 +4,7 @@
 
 #include "converter/rewriting/patterns.hpp"
 #include "converter/targets/opset/rewrites.hpp"
+#include "ir/layers/gather.hpp"
 #include "ir/layers/selection.hpp"
 #include "ir/xml/opset/forms.hpp"
 
@@ -58,6 +59,17 @@ Values take_magnitude_of_sizes(Builder& b, const Layer& layer) {
   if (!is_activation(layer, Activation::Function::abs) || !layer.output().facts().symbolic) return {};
   const Value x = layer.input(0);
   return {b.select(b.less(x, 0), b.sub(0, x), x)};
+}
+
+/// OpenVINO takes a Gather along a new axis for the undoing of that, however many indices it has.
+Values repeat_instead_of_gathering(Builder& b, const Layer& layer) {
+  const auto* op = layer.as<Gather>();
+  if (op == nullptr || !layer.input(0).producer().traits().only_reshapes || layer.input(1).rank() == 0) return {};
+  const Value x = layer.input(0);
+  if (x.shape()[op->axis] != 1 || layer.input(1).constant() == nullptr) return {};
+  const Value indices = layer.input(1);
+  const Value spread = b.unsqueeze(x, index_range(op->axis, op->axis + indices.rank() - 1));
+  return {b.broadcast(spread, b.concat({b.shape_of(indices), b.list(Ints(x.rank() - 1 - op->axis, 1))}))};
 }
 
 }  // namespace onnx2ir::opset

@@ -145,6 +145,7 @@ Values squeeze_mean_apart(Builder& b, const Layer& layer);
 Values compare_before_non_zero(Builder& b, const Layer& layer);
 Values select_computed_slopes(Builder& b, const Layer& layer);
 Values take_magnitude_of_sizes(Builder& b, const Layer& layer);
+Values repeat_instead_of_gathering(Builder& b, const Layer& layer);
 
 // ports.cpp
 void copy_shared_outputs(Graph& graph);
