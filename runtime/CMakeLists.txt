@@ -24,7 +24,7 @@ set_source_files_properties(executor.cpp model.cpp npy.cpp session.cpp
 
 # Eigen is headers alone, and only its Fourier transform is used.
 find_package(Eigen3 REQUIRED NO_MODULE)
-set_source_files_properties(kernels/dft_kernel.cpp
+set_source_files_properties(kernels/dft_kernel.cpp kernels/stft_kernel.cpp
   PROPERTIES COMPILE_OPTIONS "-isystem$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>")
 
 include(cmake/Library.cmake)

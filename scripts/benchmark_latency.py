@@ -43,8 +43,7 @@ class Contender:
     seconds: list[float] = field(default_factory=list)
 
     @classmethod
-    def load(cls, xml: Path, feed: Feed, threads: int) -> "Contender":
-        settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
+    def load(cls, xml: Path, feed: Feed, settings: dict[str, str]) -> "Contender":
         compiled = openvino.Core().compile_model(xml, "CPU", settings)
         request = compiled.create_infer_request()
         for _ in range(WARM_UP_RUNS):
@@ -81,6 +80,9 @@ def race(first: Contender, second: Contender, seconds: float) -> None:
 def measure(case: Path, arguments: argparse.Namespace) -> str:
     """The case's row of the table."""
     feed = first_feed(case)
+    settings = {"INFERENCE_NUM_THREADS": str(arguments.threads)}
+    if arguments.precision != "default":
+        settings["INFERENCE_PRECISION_HINT"] = arguments.precision
     pairs: list[tuple[float, float]] = []
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, "ours.xml"), Path(folder, "theirs.xml")]
@@ -89,7 +91,7 @@ def measure(case: Path, arguments: argparse.Namespace) -> str:
         # Where the weights happen to land in memory changes the latency by several percent, so both are loaded anew.
         for load in range(arguments.loads):
             order = reversed(files) if load % 2 else files
-            loaded = {xml: Contender.load(xml, feed, arguments.threads) for xml in order}
+            loaded = {xml: Contender.load(xml, feed, settings) for xml in order}
             ours, theirs = (loaded[xml] for xml in files)
             race(ours, theirs, arguments.seconds / arguments.loads)
             pairs += zip(ours.seconds, theirs.seconds, strict=True)
@@ -113,6 +115,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=8, help="to time each case for (default: %(default)s)")
     parser.add_argument("--loads", type=int, default=6, help="of each IR, sharing that time (default: %(default)s)")
     parser.add_argument("--threads", type=int, default=1, help="for inference (default: %(default)s)")
+    parser.add_argument("--precision", default="f32", help="f32 (default), bf16, f16, or the device's: default")
     parser.add_argument("--nodes", action="store_true", help="list the executed nodes that only one of the IRs has")
     arguments = parser.parse_args()
 

@@ -15,4 +15,20 @@ struct Dft {
   Types infer(const Operands& in) const;
 };
 
+/// (signal [N, L], window [W]) -> [N, frames, W / 2 + 1, 2]: the first half of the spectrum of each windowed frame.
+struct Stft {
+  static constexpr std::string_view kName = "STFT";
+  static Traits traits() { return {.keeps_samples_apart = true}; }
+  std::int64_t step = 1;
+
+  auto fields() const { return std::tie(step); }
+  Types infer(const Operands& in) const;
+};
+
+class Builder;
+class Value;
+
+/// [N, frames, length, ...] from [N, L, ...]. The step and the length are lists of one.
+Value frames_of(Builder& b, Value signal, Value step, Value length);
+
 }  // namespace onnx2ir

@@ -99,10 +99,14 @@ Values stft(Builder& b, const OnnxNode& node) {
   const Value given = node.optional_input(3);
   Value length = window ? b.dim(window, 0) : b.dim(signal, 1);
   if (given) length = as_size(b, given);
-  const Value count = b.add(b.div(b.sub(b.dim(signal, 1), length), hop), 1);
-  const Value starts = b.unsqueeze(b.mul(b.iota(count), hop), {1});
-  const Value frames = b.gather(signal, b.add(starts, b.iota(length)), 1);
-  return {forward(b, window ? b.mul(frames, b.unsqueeze(window, {1})) : frames, 2, node.flag("onesided", true))};
+  const bool one_sided = node.flag("onesided", true);
+  if (one_sided && signal.dim(2) == 1 && hop.constant() != nullptr && length.constant() != nullptr) {
+    const Value weights = window ? b.reshape(window, length) : b.filled(signal.element(), 1, length);
+    const Value real = node.input(0).rank() == 2 ? node.input(0) : b.squeeze(signal, {2});
+    if (weights.type().is_static()) return {b.emit(Stft{hop.constant()->int_at(0)}, {real, weights})};
+  }
+  const Value frames = frames_of(b, signal, hop, length);
+  return {forward(b, window ? b.mul(frames, b.unsqueeze(window, {1})) : frames, 2, one_sided)};
 }
 
 /// Constants are worked out in double precision, which OpenVINO lacks.
@@ -158,7 +162,7 @@ constexpr std::array kRows{
     Row{"HammingWindow", {17}, hamming, kWindow},
     Row{"HannWindow", {17}, hann, kWindow},
     Row{"MelWeightMatrix", {17}, mel_weight_matrix, "Range and Eltwise, or a constant"},
-    Row{"STFT", {17}, stft, "Gather, DFT"},
+    Row{"STFT", {17}, stft, "STFT, or Gather and DFT"},
 };
 
 }  // namespace

@@ -81,7 +81,7 @@ def random_feed(proto, dynamic_size=3):
 def run_onnxruntime(proto, feed):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.log_severity_level = 3
+    options.log_severity_level = 4
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(proto.SerializeToString(), options).run(None, feed)
 

@@ -57,4 +57,13 @@ Values dft_by_convolution(Builder& b, const Layer& layer) {
   return {complex_product(b, b.slice(convolved, static_cast<std::int64_t>(dft->axis), 0, n), twist)};
 }
 
+Values transform_frames(Builder& b, const Layer& layer) {
+  const auto* stft = layer.as<Stft>();
+  if (stft == nullptr) return {};
+  const Value window = layer.input(1);
+  const Value frames = b.mul(frames_of(b, layer.input(0), b.list({stft->step}), b.dim(window, 0)), window);
+  const Value spectra = b.emit(Dft{2}, {b.pad(b.unsqueeze(frames, {3}), {0, 0, 0, 0}, {0, 0, 0, 1})});
+  return {b.slice(spectra, 2, 0, layer.output().dim(2).value())};
+}
+
 }  // namespace onnx2ir::opset

@@ -76,6 +76,7 @@ Values await_branch(Builder& b, const Layer& layer);
 
 // fourier.cpp
 Values dft_by_convolution(Builder& b, const Layer& layer);
+Values transform_frames(Builder& b, const Layer& layer);
 
 // pooling.cpp
 Values reduce_instead_of_pooling(Builder& b, const Layer& layer);

@@ -46,6 +46,25 @@ Values read_dft(Builder& b, const NetLayer& source, const Values& inputs) {
   return {x};
 }
 
+Form stft_form(const Stft& layer, const Values& inputs) {
+  const auto scalar = [](std::int64_t number) { return Tensor::list({number}).reshaped({}); };
+  return {"STFT",
+          15,
+          {{"transpose_frames", false}},
+          Form::Inputs{inputs[0], inputs[1], scalar(inputs[1].dim(0).value()), scalar(layer.step)}};
+}
+
+/// A short window lies in the middle of its frame.
+Values read_stft(Builder& b, const NetLayer& source, const Values& inputs) {
+  const std::int64_t room = constant_operand(inputs, 2).int_at(0) - inputs[1].dim(0).value();
+  const Value window = room == 0 ? inputs[1] : b.pad(inputs[1], {room / 2}, {room - room / 2});
+  const bool has_batch = inputs[0].rank() > 1;
+  Value y = b.emit(Stft{constant_operand(inputs, 3).int_at(0)},
+                   {has_batch ? inputs[0] : b.unsqueeze(inputs[0], {0}), window});
+  if (source.flag("transpose_frames")) y = b.swap_axes(y, 1, 2);
+  return {has_batch ? y : b.squeeze(y, {0})};
+}
+
 Form deformable_form(const DeformableConvolution& layer, const Values& /*inputs*/) {
   const Window& window = layer.convolution.window;
   return {"DeformableConvolution",
@@ -72,11 +91,12 @@ Values read_deformable(Builder& b, const NetLayer& source, const Values& inputs)
 }  // namespace
 
 Family special_family() {
-  return {{form_row<RandomUniform, random_form>(), form_row<Dft, dft_form>(),
+  return {{form_row<RandomUniform, random_form>(), form_row<Dft, dft_form>(), form_row<Stft, stft_form>(),
            form_row<DeformableConvolution, deformable_form>()},
           {{"RandomUniform", read_random},
            {"DFT", read_dft},
            {"IDFT", read_dft},
+           {"STFT", read_stft},
            {"DeformableConvolution", read_deformable}}};
 }
 

@@ -88,6 +88,20 @@ def export_seeded(create: Callable[[], torch.nn.Module], target: Path, *, dynami
     return [{"image": images[:1]}, {"image": images}] if dynamic_batch else [{"image": images[:1]}]
 
 
+def export_untrained(
+    create: Callable[[], torch.nn.Module], call: Callable[..., Any], target: Path, feed: Feed, outputs: list[str]
+) -> list[Feed]:
+    """Export `call(model, *inputs)` with seeded weights, at the feed's shapes."""
+    torch.manual_seed(0)
+    module = _Call(create(), call).requires_grad_(False)
+    _randomise(module)
+    (sample,) = _tensors(feed)
+    _measure_statistics(module, torch.cat([sample, sample.flip(-1)]))
+    names: dict[str, Any] = {"input_names": list(feed), "output_names": outputs}
+    torch.onnx.export(module, _tensors(feed), str(target), opset_version=17, dynamo=False, **names)
+    return [feed]
+
+
 def _randomise(classifier: torch.nn.Module) -> None:
     """Frameworks start biases at 0 and scales at 1, and a converter could lose those unnoticed."""
     for name, parameter in classifier.named_parameters():

@@ -117,3 +117,30 @@ def test_broken_trees_are_refused(tmp_path, name, value, cause):
     trees = forest("target", 1)
     trees[name] = [value] * len(trees[name])
     assert cause in refusal(single("TreeEnsembleRegressor", n_targets=1, **trees), tmp_path)
+
+
+def test_a_class_that_no_leaf_scores_cannot_win(tmp_path):
+    trees = forest("class", 3)
+    trees["class_weights"] = [-abs(weight) for weight in trees["class_weights"]]
+    check(single("TreeEnsembleClassifier", "y, z", classlabels_int64s=[10, 20, 30], **trees), tmp_path, feed={"x": SAMPLES})
+
+
+def test_a_very_deep_tree_takes_a_loop(tmp_path):
+    depth = 80
+    inner, leaves = list(range(depth)), list(range(depth, 2 * depth + 1))
+    proto = single(
+        "TreeEnsembleRegressor",
+        n_targets=1,
+        nodes_treeids=[0] * (2 * depth + 1),
+        nodes_nodeids=inner + leaves,
+        nodes_modes=["BRANCH_GT"] * depth + ["LEAF"] * len(leaves),
+        nodes_featureids=[0] * (2 * depth + 1),
+        nodes_values=[level / 20 - 2 for level in inner + leaves],
+        nodes_truenodeids=[*inner[1:], leaves[-1]] + [0] * len(leaves),
+        nodes_falsenodeids=leaves[:-1] + [0] * len(leaves),
+        target_treeids=[0] * len(leaves),
+        target_nodeids=leaves,
+        target_ids=[0] * len(leaves),
+        target_weights=[float(leaf) for leaf in leaves],
+    )
+    assert check(proto, tmp_path, feed={"x": noise(60, 3) * 2})["Loop"] == 1

@@ -277,3 +277,31 @@ def test_gather_block_quantized(tmp_path, kind, rest):
     )
     call = f"GatherBlockQuantized<block_size=16>(w, ids, s{rest})"
     check_node(tmp_path, call, {"ids": np.array([[4, 0], [-2, 1]])}, s=noise(5, 2), **weights)
+
+
+def test_the_last_query_of_unidirectional_attention_sees_every_key(tmp_path):
+    call = "MultiHeadAttention<num_heads=2, unidirectional=1>(q, k, v)"
+    check_node(tmp_path, call, tensors(q=(1, 3, 8), k=(1, 5, 8), v=(1, 5, 8)))
+
+
+def test_a_mask_with_offsets_holds_only_the_ends_of_the_rows(tmp_path):
+    inputs = tensors(q=(2, 3, 8), k=(2, 3, 8), v=(2, 3, 8)) | {"m": ints([3, 2, 0, 3, 6, 0, 3, 6])}
+    check_node(tmp_path, 'MultiHeadAttention<num_heads=2>(q, k, v, "", m)', inputs)
+
+
+def test_a_first_prompt_counts_on_from_its_first_position(tmp_path):
+    call = 'GroupQueryAttention<num_heads=2, kv_num_heads=1, do_rotary=1>(q, k, v, "", "", last, total, c, s, at)'
+    inputs = tensors(q=(1, 3, 32), k=(1, 3, 16), v=(1, 3, 16)) | {"at": np.int64([[2, 5, 6]])}
+    tables = {"c": noise(12, 8), "s": noise(12, 8, seed=1), "last": ints([2]), "total": ints(3)}
+    check_node(tmp_path, call, inputs, "y, keys, values", **tables)
+
+
+def test_rotary_tables_that_are_wider_than_the_rotation(tmp_path):
+    call = "RotaryEmbedding<num_heads=2, rotary_embedding_dim=4>(x, at, c, s)"
+    check_node(tmp_path, call, tensors(x=(1, 3, 16)) | {"at": np.int64([[1, 4, 2]])}, c=noise(6, 4), s=noise(6, 4, seed=1))
+
+
+@pytest.mark.parametrize("pads", [[0, 0], [1, 1], [0, 1]])
+def test_a_quantised_average_counts_its_overhang(tmp_path, pads):
+    call = f"QLinearAveragePool<kernel_shape=[3], strides=[2], ceil_mode=1, count_include_pad=1, pads={pads}>"
+    check_node(tmp_path, call + "(x, s, z, t, z)", {"x": levels(1, 2, 6)}, kind="uint8", **GRIDS)

@@ -168,3 +168,25 @@ def test_takes_test_data_as_the_truth(tmp_path):
 @pytest.mark.parametrize("draw", ["RandomUniformLike<seed = 3.0>", "RandomNormalLike<seed = 3.0>", "RandomUniformLike"])
 def test_both_models_draw_the_same_random_numbers(draw, tmp_path):
     convert(model(f"(float[8] x) => (float[8] y) {{ r = {draw}(x) y = Add(x, r) }}"), tmp_path, "--verify")
+
+
+def test_the_report_says_whether_openvino_took_part(tmp_path):
+    digits = ROOT / "models/digits.onnx"
+    assert "OpenVINO was not involved" in onnx2ir(digits, "-o", tmp_path, "--verify").stdout
+    report = onnx2ir("verify", digits, tmp_path / "digits.xml", "--engine", "openvino", "--device", "CPU").stdout
+    assert "OpenVINO 2026.5.1 on CPU" in report
+    assert "probabilities at the default precision" in report
+
+
+def test_the_engine_openvino_finds_a_fault_of_openvino(tmp_path):
+    proto = model("(float[8] x) => (y) { c = Cast<to = 7>(x) y = NonZero(c) }")
+    flags = [save(proto, tmp_path), "-o", tmp_path, "--verify", "--disable-workaround", "cast-before-non-zero"]
+    onnx2ir(*flags)
+    assert "OpenVINO   y: is i64[1,8], but should be" in onnx2ir(*flags, "--engine", "openvino", status=1).stdout
+
+
+def test_the_engine_openvino_says_what_is_missing(tmp_path):
+    flags = [ROOT / "models/digits.onnx", "-o", tmp_path, "--engine", "openvino"]
+    assert "NOTHING" in onnx2ir(*flags, "--device", "NOTHING", status=1).stdout
+    assert "pip install openvino" in onnx2ir(*flags, status=1, env={"PATH": str(tmp_path)}).stderr
+    assert "needs the engine" in onnx2ir(*flags[:3], "--device", "GPU", status=2).stderr
