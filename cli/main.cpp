@@ -1,7 +1,9 @@
 #include "cli/commands.hpp"
+#include "support/process.hpp"
 
 int main(int argc, char** argv) {
   using namespace onnx2ir::cli;
+  onnx2ir::share_allocator_with_plugins();
   // clang-format off
   const std::vector<Command> commands{
       convert_command(),

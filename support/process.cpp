@@ -7,7 +7,7 @@
 namespace onnx2ir {
 
 std::vector<std::string> library_folders() {
-  const char* const list = std::getenv("LD_LIBRARY_PATH");  // NOLINT(concurrency-mt-unsafe): nothing here sets any
+  const char* const list = std::getenv("LD_LIBRARY_PATH");  // NOLINT(concurrency-mt-unsafe): set only at the start
   std::istringstream stream(list != nullptr ? list : "");
   std::vector<std::string> folders;
   for (std::string folder; std::getline(stream, folder, ':');) folders.push_back(folder);
@@ -22,6 +22,11 @@ std::string python_output(const std::string& script) {
   for (int letter = std::fgetc(pipe); letter != EOF; letter = std::fgetc(pipe)) output += static_cast<char>(letter);
   pclose(pipe);
   return output;
+}
+
+void share_allocator_with_plugins() {
+  // oneTBB would otherwise load its helpers with RTLD_DEEPBIND.
+  setenv("TBB_ENABLE_SANITIZERS", "1", 0);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet
 }
 
 }  // namespace onnx2ir

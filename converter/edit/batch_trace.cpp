@@ -236,7 +236,7 @@ void BatchTrace::follow(const Graph& graph) {
       for (const Value output : layer.outputs()) places_[output] = place;
       keeps_apart = place.has_value();
     }
-    if (keeps_apart && can_be_spread(layer)) continue;
+    if (keeps_apart && (is_tentative_ || can_be_spread(layer))) continue;
     if (obstacle_ == nullptr) obstacle_ = &layer;
     for (const Value output : layer.outputs()) places_[output] = std::nullopt;
   }
@@ -314,17 +314,21 @@ bool BatchTrace::follow_loop(const Layer& layer) {
   const auto inner = [&loop](std::size_t index) { return loop.body->inputs()[index]->output(); };
   const auto result = [&loop](std::size_t index) { return loop.body->outputs()[index]->input(0); };
   for (std::size_t index = 2; index < layer.inputs().size(); ++index) hand_over(layer.input(index), inner(index - 1));
-  for (bool has_grown = true; std::exchange(has_grown, false);) {
+  const bool was_tentative = std::exchange(is_tentative_, true);
+  bool states_agree = true;
+  for (bool has_grown = true; states_agree && std::exchange(has_grown, false);) {
     follow(*loop.body);
     for (std::size_t state = 1; state <= loop.state_count; ++state) {
       if (!depends_on_batch(result(state))) continue;
       has_grown = has_grown || !depends_on_batch(inner(state));
-      if (!place_of(result(state)) ||
-          place_of(inner(state)).value_or(*place_of(result(state))) != place_of(result(state)))
-        return false;
+      const Place place = place_of(result(state));
+      states_agree = states_agree && place && place_of(inner(state)).value_or(*place) == place;
       hand_over(result(state), inner(state));
     }
   }
+  is_tentative_ = was_tentative;
+  if (!states_agree) return false;
+  if (!is_tentative_) follow(*loop.body);
   for (std::size_t index = 1; index <= layer.output_count(); ++index) {
     const Value source = index <= loop.state_count ? inner(index) : result(index);
     if (!depends_on_batch(source)) continue;

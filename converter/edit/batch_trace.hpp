@@ -50,6 +50,8 @@ class BatchTrace {
   const BatchChange& change_;
   std::unordered_map<Value, Place, Value::Hash> places_;
   const Layer* obstacle_ = nullptr;
+  /// While it is still open which states of a loop hold samples.
+  bool is_tentative_ = false;
 };
 
 /// Whether the layer only drops or adds axes, or takes the one sample out of a batch of one.

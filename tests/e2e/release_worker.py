@@ -35,7 +35,8 @@ def load_since_2022(xml, release):
     request = compiled.create_infer_request()
 
     def infer(feed):
-        request.infer(feed)
+        # Newer releases then compute in the caller's own arrays, as they do when a compiled model is called.
+        request.infer(feed, **({"share_inputs": True} if release > "2024" else {}))
         return [request.get_output_tensor(index).data.copy() for index in range(len(compiled.outputs))]
 
     return infer

@@ -85,6 +85,9 @@ class RestlessGraph:
         rank = max(self.samples[x].ndim, 1)
         return self.rng.randrange(-rank, rank)
 
+    def sizes(self):
+        return [line.split()[0] for line in self.lines if line.split()[2].startswith("Shape(")]
+
     def operand(self, x):
         """Another tensor, or a constant of the same type that may have more axes."""
         if self.rng.random() < 0.5:
@@ -110,6 +113,8 @@ class RestlessGraph:
 
     def reduction(self, x):
         axis, keeps = self.axis(x), self.pick(0, 1)
+        if self.samples[x].ndim == 0:
+            return self.function(x)
         if self.may_be_empty or self.rng.random() < 0.7:
             op = "Sum" if self.may_be_empty else self.pick("Sum", "Max", "Min")
             return f"Reduce{op}<keepdims = {keeps}>({x}, {self.constant([axis])})"
@@ -125,7 +130,7 @@ class RestlessGraph:
             lambda: f"Slice({x}, {', '.join(self.constant([n]) for n in (self.pick(0, 1, -2), self.pick(1, -1, 9), axis))})",
             lambda: f"Tile({x}, {self.constant(np.int64([self.pick(1, 1, 2) for _ in range(rank)]))})",
             lambda: f"Pad({x}, {self.constant(np.int64([self.pick(0, 0, 1) for _ in range(2 * rank)]))})",
-            lambda: f"Expand({x}, {self.pick(*self.samples)})",
+            lambda: f"Expand({x}, {self.pick(*self.sizes(), self.constant([2, 1, 1]))})",
         )()
 
     def window(self, x):
@@ -140,14 +145,17 @@ class RestlessGraph:
 
     def branch(self, x):
         total, test, first, second = (self.fresh() for _ in range(4))
-        call = self.pick(self.function, self.arithmetic, self.movement)
-        bodies = f"then_branch = a () => ({first}) {{ {first} = {call(x)} }}, "
+        joined = f"Concat<axis = {self.axis(x)}>({x}, {x})"
+        call = self.pick(f"Abs({x})", f"Transpose({x})", f"Mul({x}, {x})", joined)
+        bodies = f"then_branch = a () => ({first}) {{ {first} = {call} }}, "
         bodies += f"else_branch = b () => ({second}) {{ {second} = Identity({x}) }}"
         return f"{total} = Size({x}) {test} = Less({total}, {self.constant(self.pick(6, 20))})", f"If({test}) <{bodies}>"
 
     def loop(self, x):
         step, goes, state, still, result = (self.fresh() for _ in range(5))
-        work = f"{still} = Identity({goes}) {result} = {self.pick('Add', 'Max', 'Sub')}({state}, {self.pick(x, self.operand(x))})"
+        # A state keeps its rank, so its partner may have no more axes.
+        partner = self.pick(*(name for name, sample in self.samples.items() if sample.ndim <= self.samples[x].ndim))
+        work = f"{still} = Identity({goes}) {result} = {self.pick('Add', 'Max', 'Sub')}({state}, {partner})"
         ports = f"(int64 {step}, bool {goes}, {state}) => (bool {still}, {result})"
         return f'Loop({self.constant(self.pick(1, 2, 3))}, "", {x}) <body = c {ports} {{ {work} }}>'
 

@@ -126,12 +126,6 @@ Values compare_integers_exactly(Builder& b, const Layer& layer) {
       {excess, b.add(excess, excess)})};
 }
 
-Values take_magnitude_exactly(Builder& b, const Layer& layer) {
-  if (!is_activation(layer, Function::abs) || !may_be_large(layer.input(0))) return {};
-  const Value x = layer.input(0);
-  return {is_unsigned(x.element()) ? x : b.max(x, b.sub(0, x))};
-}
-
 Values select_by_arithmetic(Builder& b, const Layer& layer) {
   if (!layer.is<Select>() || !may_be_large(layer.output())) return {};
   const Value chosen = b.cast(layer.input(0), layer.output().element());
@@ -167,6 +161,11 @@ Values bound_clamp(Builder& b, const Layer& layer) {
   if (std::isnan(op->low) || std::isnan(op->high)) return {};
   return {b.emit(Clamp{std::clamp(op->low, -kLargest, kLargest), std::clamp(op->high, -kLargest, kLargest)},
                  layer.inputs())};
+}
+
+Values compare_booleans_by_logic(Builder& b, const Layer& layer) {
+  if (!is_eltwise(layer, Operation::equal) || layer.input(0).element() != ElementType::boolean) return {};
+  return {b.logical_not(b.eltwise(Operation::logical_xor, layer.input(0), layer.input(1)))};
 }
 
 }  // namespace onnx2ir::opset

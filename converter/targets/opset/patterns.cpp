@@ -5,6 +5,7 @@
 #include "converter/rewriting/patterns.hpp"
 #include "converter/targets/opset/rewrites.hpp"
 #include "ir/layers/gather.hpp"
+#include "ir/layers/reshaping.hpp"
 #include "ir/layers/selection.hpp"
 #include "ir/xml/opset/forms.hpp"
 
@@ -39,6 +40,17 @@ Values squeeze_mean_apart(Builder& b, const Layer& layer) {
   return {b.squeeze(b.emit(Reduce{op->operation, true}, layer.inputs()), *axes)};
 }
 
+/// OpenVINO drops the layer that moves an axis of 1 in the result.
+Values squeeze_before_reshaping(Builder& b, const Layer& layer) {
+  const auto* op = layer.as<Reduce>();
+  if (op == nullptr || op->keep_dims || !layer.output().type().shape) return {};
+  const std::optional<Ints> axes = constant_ints(layer.input(1));
+  const auto reshapes = [](const Use& use) { return use.input == 0 && use.layer->is<Reshape, Permute>(); };
+  if (!axes || std::ranges::count(layer.output().shape(), 1) == 0) return {};
+  if (std::ranges::none_of(layer.output().uses(), reshapes)) return {};
+  return {b.squeeze(b.emit(Reduce{op->operation, true}, layer.inputs()), *axes)};
+}
+
 /// OpenVINO drops any Convert before a NonZero.
 Values compare_before_non_zero(Builder& b, const Layer& layer) {
   const Value x = layer.is<NonZero>() ? layer.input(0) : Value();
@@ -70,6 +82,14 @@ Values repeat_instead_of_gathering(Builder& b, const Layer& layer) {
   const Value indices = layer.input(1);
   const Value spread = b.unsqueeze(x, index_range(op->axis, op->axis + indices.rank() - 1));
   return {b.broadcast(spread, b.concat({b.shape_of(indices), b.list(Ints(x.rank() - 1 - op->axis, 1))}))};
+}
+
+/// OpenVINO merges the two itself, and loses the name of the result.
+Values gather_list_at_once(Builder& b, const Layer& layer) {
+  if (!layer.traits().only_reshapes || layer.input(0).made_by<Gather>() == nullptr) return {};
+  if (layer.input(0).rank() != 0 || layer.output().type().shape != Shape{1}) return {};
+  const Layer& gather = layer.input(0).producer();
+  return {b.gather(gather.input(0), b.unsqueeze(gather.input(1), {0}))};
 }
 
 }  // namespace onnx2ir::opset

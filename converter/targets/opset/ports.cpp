@@ -8,15 +8,21 @@
 namespace onnx2ir::opset {
 namespace {
 
-/// OpenVINO keeps max(x, x), where it drops a Convert to the same type.
+/// OpenVINO keeps max(x, x), where it drops a Convert to the same type. Its older releases have none for a lone byte.
+Value lasting_copy(Builder& b, Value x) {
+  if (x.element() == ElementType::boolean) return b.logical_or(x, x);
+  if (x.rank() == 0 && bit_width(x.element()) == 8) return b.squeeze(lasting_copy(b, b.unsqueeze(x, {0})), {0});
+  return b.max(x, x);
+}
+
 void copy_before(Graph& graph, Layer& output, bool must_last) {
   const Value x = output.input(0);
   Builder b(graph);
   b.insert_before(Graph::position_of(output));
   b.set_name(output.name());
   b.keep_precision(must_last);
-  const auto lasting_copy = [&] { return x.element() == ElementType::boolean ? b.logical_or(x, x) : b.max(x, x); };
-  Graph::set_input(output, 0, must_last ? lasting_copy() : b.emit(xml::Rearranged{Cast{x.element()}, {x.type()}}, {x}));
+  Graph::set_input(output, 0,
+                   must_last ? lasting_copy(b, x) : b.emit(xml::Rearranged{Cast{x.element()}, {x.type()}}, {x}));
 }
 
 }  // namespace

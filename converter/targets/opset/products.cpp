@@ -1,10 +1,12 @@
-// Matrix products that OpenVINO would get wrong.
+// Matrix products and sums that OpenVINO would get wrong.
 
 #include <algorithm>
 
+#include "converter/rewriting/patterns.hpp"
 #include "converter/targets/opset/rewrites.hpp"
 #include "ir/layers/attention.hpp"
 #include "ir/layers/matrix.hpp"
+#include "ir/layers/reduce.hpp"
 #include "ir/layers/slicing.hpp"
 
 namespace onnx2ir::opset {
@@ -63,6 +65,19 @@ Values guard_empty_sums(Builder& b, const Layer& layer) {
   // Along a further axis, the Select is not fused into a kernel that the plugin skips.
   const Value sums = b.unsqueeze(b.emit(layer.op(), layer.inputs()), {0});
   return {b.squeeze(b.select(b.less(0, b.dim(summed, axis)), sums, 0), {0})};
+}
+
+/// The plugin leaves the result's memory as it is.
+Values guard_empty_reductions(Builder& b, const Layer& layer) {
+  using enum Reduce::Operation;
+  const auto* op = layer.as<Reduce>();
+  const std::optional<Ints> axes = op != nullptr ? constant_ints(layer.input(1)) : std::nullopt;
+  if (!axes || (op->operation != sum && op->operation != prod && op->operation != l1 && op->operation != l2)) return {};
+  const Value x = layer.input(0);
+  const auto is_safe = [&](std::int64_t axis) { return is_empty_only_with(layer.output().shape(), x.dim(axis), x); };
+  if (std::ranges::all_of(*axes, is_safe)) return {};
+  const Value has_terms = b.less(0, b.squeeze(b.dim_product(x, *axes), {0}));
+  return {b.select(has_terms, b.emit(*op, layer.inputs()), op->operation == prod ? 1 : 0)};
 }
 
 }  // namespace onnx2ir::opset

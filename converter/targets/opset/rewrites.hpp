@@ -96,10 +96,10 @@ Values expand_softsign(Builder& b, const Layer& layer);
 Values compare_instead_of_classifying(Builder& b, const Layer& layer);
 Values take_minimum_with_sign(Builder& b, const Layer& layer);
 Values compare_integers_exactly(Builder& b, const Layer& layer);
-Values take_magnitude_exactly(Builder& b, const Layer& layer);
 Values select_by_arithmetic(Builder& b, const Layer& layer);
 Values dft_by_products(Builder& b, const Layer& layer);
 Values bound_clamp(Builder& b, const Layer& layer);
+Values compare_booleans_by_logic(Builder& b, const Layer& layer);
 
 // older_indexing.cpp
 template <class L>
@@ -132,6 +132,7 @@ Values cast_scalar_as_list(Builder& b, const Layer& layer);
 // products.cpp
 Values multiply_matrices_only(Builder& b, const Layer& layer);
 Values guard_empty_sums(Builder& b, const Layer& layer);
+Values guard_empty_reductions(Builder& b, const Layer& layer);
 
 // special_values.cpp
 Values keep_sought_infinities(Builder& b, const Layer& layer);
@@ -143,10 +144,12 @@ Values keep_special_extremes(Builder& b, const Layer& layer);
 // patterns.cpp
 Values raise_rank_first(Builder& b, const Layer& layer);
 Values squeeze_mean_apart(Builder& b, const Layer& layer);
+Values squeeze_before_reshaping(Builder& b, const Layer& layer);
 Values compare_before_non_zero(Builder& b, const Layer& layer);
 Values select_computed_slopes(Builder& b, const Layer& layer);
 Values take_magnitude_of_sizes(Builder& b, const Layer& layer);
 Values repeat_instead_of_gathering(Builder& b, const Layer& layer);
+Values gather_list_at_once(Builder& b, const Layer& layer);
 
 // ports.cpp
 void copy_shared_outputs(Graph& graph);

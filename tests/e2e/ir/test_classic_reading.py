@@ -409,3 +409,5 @@ def test_time_major_iterators_that_share_their_input(tmp_path):
     text = '(float[4,2,5] x) => (float[4,2,2,3] y) { y = RNN<hidden_size=3, direction="bidirectional">(x, w, r) }'
     (y,) = run_onnxruntime(model(text, w=w, r=r), {"x": x})
     check_old(net, tmp_path, {"x": x}, [y[:, 0], y[:, 1]])
+    onnx2ir(net.save(tmp_path), "-o", tmp_path / "bare.xml", "--disable-workaround", "shared-iterator-input")
+    assert not np.allclose(run_openvino(tmp_path / "bare.xml", {"x": x}), [y[:, 0], y[:, 1]], atol=1e-3)

@@ -12,7 +12,8 @@ from harness import as_given_by, assert_same, convert, model, noise, onnx2ir, ra
 INF, NAN = np.inf, np.nan
 LARGE = np.int32([2**30 + 3, -(2**29) - 1, 77, 2**24 + 1])
 ROWS = [re.split(r"\s{2,}", line) for line in onnx2ir("ops", "--workarounds").stdout.splitlines()[1:]]
-LAST_RELEASES = {name: span.split()[-1] for name, span, _ in ROWS}
+TESTED = (releases.LATEST, *reversed(releases.OLDER))
+RELEASES = {name: [release for release in TESTED if release <= span.split()[-1]] for name, span, _ in ROWS}
 
 
 def floats(*values):
@@ -34,7 +35,8 @@ class Case:
 def case(inputs, body, *feeds, outputs="y", opset=21, flags=(), want=None, **constants):
     """Each feed gives some inputs, and the others are noise. Without any, dynamic sizes are 3 and then 2."""
     proto = model(f"({inputs}) => ({outputs}) {{ {body} }}", opset, **constants)
-    feeds = [random_feed(proto) | feed for feed in feeds] or [random_feed(proto, size) for size in (3, 2)]
+    feeds = [random_feed(proto) | {name: np.array(values) for name, values in feed.items()} for feed in feeds]
+    feeds = feeds or [random_feed(proto, size) for size in (3, 2)]
     return Case(proto, feeds, flags, want)
 
 
@@ -53,7 +55,7 @@ STRICT = ("--strict",)
 
 # fmt: off
 CASES = {
-    "constant-activations": case("uint8[4,3] x", "a = DequantizeLinear(q, k, z) b = DequantizeLinear(x, k, z) y = MatMul(a, b)", q=np.uint8([[3, 200, 90, 0]] * 2), k=np.float32(0.1), z=np.uint8(128)),
+    "constant-activations": case("float[4,32,3,3] x", "p = QuantizeLinear(x, k, z) a = DequantizeLinear(q, k, z) b = DequantizeLinear(p, k, z) y = Conv(a, b)", q=np.uint8(abs(noise(1, 32, 5, 5)) * 70), k=np.float32(0.1), z=np.uint8(128)),
     "unusual-weight-grid": case("float[3,24] x", "w = DequantizeLinear<axis = 0>(q, k) y = MatMul(x, w)", q=np.int8(noise(24, 256) * 20), k=abs(noise(24))),
     "packed-gather": case("int64[2] x", "g = Gather(q, x) y = Cast<to = 1>(g)", {"x": np.int64([1, 70])}, q=packed([100, 65]), want=[packed([100, 65])[[1, 70]].astype(np.float32)]),
     "computed-filters": case("float[1,3,5,5] x, float[O,3,3,3] w", "y = Conv(x, w)"),
@@ -70,7 +72,7 @@ CASES = {
     "cast-before-non-zero": case("float[8] x", "c = Cast<to = 7>(x) y = NonZero(c)"),
     "computed-slopes": case("float[1,2,W] x, float[1,2,W] a", "s = Abs(a) y = PRelu(x, s)"),
     "magnitude-of-sizes": case("float[N,6,W] x", "s = Shape<start = 2>(x) t = Concat<axis = 0>(k, s) y = Reshape(x, t) z = Abs(t)", outputs="y, z", k=[-1]),
-    "gather-of-one": case("float[N,2] x", "u = Unsqueeze(x, a) y = Gather<axis = 1>(u, i)", a=[1], i=[0, 0, 0]),
+    "gather-of-one": case("float[N,2,W] x", "u = Unsqueeze(x, a) y = Gather<axis = -3>(u, i)", a=[1], i=[-1, 0, 0]),
     "vector-product": case("float[2,3,4] x", "v = MatMul(x, w) y = Mul(v, k)", w=noise(4), k=np.float32(2)),
     "empty-sum": case("float[M,K] x, float[K,N] w", "m = MatMul(x, w) y = Sigmoid(m)", {}, {"x": noise(2, 0), "w": noise(0, 3)}),
     "dynamic-branch": case("bool c, float[N,2,4,4] x", "v = If(c) <then_branch = a () => (p) { p = Relu(x) }, else_branch = b () => (q) { q = Tanh(x) }> y = MaxPool<kernel_shape = [2,2]>(v)"),
@@ -86,7 +88,7 @@ CASES = {
     "idle-loop": loop("float[2] x", "x", "t0 = Neg(s0)", n=0, flags=("--disable-pass", "skip-idle-loops")),
     "unread-loop-state": loop("float[2] x, int64 n", "x", "c = Cast<to = 1>(i) t0 = Add(c, k)", {"n": np.int64(0)}, k=noise(2)),
     "aliased-loop-state": loop("float[2] x, float[2] w, int64 n", "x, w", "t0 = Identity(s1) t1 = Identity(s0)", {"n": np.int64(3)}, results="y, z"),
-    "constant-loop": case("float[1] x", 'v = Loop(n, "", k) <body = step (int64 i, bool go, float[?] s) => (bool on, float[?] t) { on = Identity(go) t = Concat<axis = 0>(s, k) }> y = Add(v, x)', n=5000, k=noise(1)),
+    "constant-loop": case("float[1] x", "v = Loop(n, c, k) <body = step (int64 i, bool go, s) => (on, t) { on = Identity(go) u = Concat<axis = 0>(s, k) t = Neg(u) }> y = Mul(x, v)", c=True, n=3000, k=floats(1)),
     "dft-length": case("float[1,3001,2] x", "y = DFT(x)", {"x": noise(1, 3001, 2) / 8}, want=[np.fft.fft((noise(1, 3001, 2) / 8).view(np.complex64).astype(complex), axis=1).astype(np.complex64).view(np.float32)]),
     "empty-extreme": case("float[2,0] x", "y = ReduceMax(x, a)", a=[1]),
     "negative-reduce-axes": case("float[N,8,W] x", "u = Unsqueeze(x, a) y = ReduceMean<keepdims = 0>(u, b)", a=[2], b=[-3]),
@@ -101,7 +103,7 @@ CASES = {
     "f64-infinity": case("double[2] x", "y = Cast<to = 1>(x)", {"x": np.float64([INF, 1])}),
     "float-quotient": case("float[1] x", "q = Div(x, k) y = Floor(q)", {"x": floats(41)}, k=np.float32(41)),
     "zero-parameter": case("float[5] x", "y = HardSigmoid<beta = 0.0>(x)"),
-    "lrn-channels": case("float[2,C,3,4] x", "y = LRN<size = 3, alpha = 1.0>(x)"),
+    "lrn-channels": case("float[2,C,3,4] x", "y = LRN<size = 5, alpha = 1.0>(x)", *({"x": noise(2, size, 3, 4)} for size in (8, 16, 1))),
     "lrn-bias": case("float[2,5,3,4] x", "y = LRN<size = 3, alpha = 1.0, bias = 2.5>(x)"),
     "integer-division": case("int32[4] x", "y = Div(x, k)", {"x": LARGE}, k=np.int32(3)),
     "integer-reduction": case("int32[4] x", "y = ReduceMax(x)", {"x": LARGE}),
@@ -116,7 +118,7 @@ CASES = {
     "empty-roi": case("float[1,1,4,4] x, float[1,4] b", "y = RoiAlign(x, b, i)", {"b": floats([1, 1, 1, 1])}, i=[0]),
     "suppression-bounds": case("float[1,N,C] b, float[1,1,N] s", "y = NonMaxSuppression(b, s, n, k)", BOXES, n=[2**62], k=floats(0.3)),
     "suppression-threshold": case("float[1,3,4] b, float[1,1,3] s", "y = NonMaxSuppression(b, s, n, k)", BOXES, n=[3], k=floats(0.5)),
-    "resize-axes": case("float[2,3,4] x", 'y = Resize<mode = "cubic">(x, "", k)', k=floats(1, 1, 2), want=None),
+    "resize-axes": case("float[2,3,4] x", 'y = Resize<mode = "linear">(x, "", k)', k=floats(2, 1, 2)),
     "ceil-mode": case("float[1,2,H,W] x", "y = MaxPool<kernel_shape = [3,3], strides = [2,2], ceil_mode = 1>(x)"),
     "infinite-clamp": case("float[5] x", "y = Clip(x, k)", k=np.float32(0)),
     "unsigned-minimum": case("uint8[3] x, uint8[3] z", "y = Min(x, z)"),
@@ -124,10 +126,13 @@ CASES = {
     "computed-axis": case("float[2,3] x, int64[1] a", "y = ReduceSum<keepdims = 0>(x, a)", {"a": np.int64([1])}),
     "integer-choice": case("int32[4] x, bool[4] c", "y = Where(c, x, k)", {"x": LARGE, "c": np.ones(4, bool)}, k=np.int32(0)),
     "integer-comparison": case("int32[4] x, int32[4] z", "y = Equal(x, z) w = Less(z, x)", {"x": LARGE, "z": LARGE - 1}, outputs="y, w"),
-    "integer-magnitude": case("int32[4] x", "y = Abs(x)", {"x": LARGE}),
     "extreme-of-two": case("float[3,4] x, float[3,1] z", "c = Concat<axis = 1>(x, z) y = ReduceMax(c, a)", a=[1]),
     "byte-scalar": case("float[6] x", "y, s, z = DynamicQuantizeLinear(x)", outputs="y, s, z"),
     "thin-reflection": case("float[1,1,1,4] x", 'y = Pad<mode = "reflect">(x, p)', p=[0, 0, 0, 2, 0, 0, 0, 1]),
+    "equal-booleans": case("int32[3,H] x", "c = Cast<to = 9>(x) u = Unsqueeze(c, a) y = Equal(k, u)", a=[-2], k=[[True]]),
+    "unsqueezed-element": case("float[W] x", "r = Neg(x) g = Gather(r, i) y = Unsqueeze(g, a)", i=-1, a=[0]),
+    "empty-reduction": case("float[N,2] x", "y = ReduceSum(x, a)", {}, {"x": noise(0, 2)}, a=[0]),
+    "reshape-after-reduce": case("float[1,5,4] x", "r = ReduceSum<keepdims = 0>(x, a) t = Transpose(r) y = Neg(t)", a=[1]),
     "four-bit-order": case("float[3,64] x", "w = DequantizeLinear(q, k) y = MatMul(x, w)", q=packed([64, 128]), k=np.float32(0.1)),
     "any-factor-before-convolution": case("float[1,2,4,5] x", "m = Mul(x, k) y = Conv<pads = [1,1,1,1]>(m, w)", k=noise(5), w=noise(2, 2, 3, 3)),
     "uneven-attention": case("float[N,2,T,4] x, float[N,2,T,3] v, float[N,1,T,T] m", ATTEND),
@@ -141,6 +146,8 @@ CASES = {
 
 # The first three strike only with AVX-512 or VNNI, and the next read memory that may happen to be right.
 NOT_ALWAYS_STRUCK = {"one-column", "one-dynamic-column", "dynamic-quantization", "dynamic-branch", "deep-crop"}
+# Only a classic IR has the pattern, so test_classic_reading.py shows the need.
+STRUCK_ELSEWHERE = {"shared-iterator-input"}
 
 
 def assert_right(release, xml, example):
@@ -150,21 +157,22 @@ def assert_right(release, xml, example):
 
 
 def test_each_workaround_has_a_case():
-    assert CASES.keys() == LAST_RELEASES.keys()
+    assert CASES.keys() == RELEASES.keys()
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_workaround_gives_the_right_result(name, tmp_path):
-    example, release = CASES[name], LAST_RELEASES[name]
+    example, release = CASES[name], RELEASES[name][0]
     xml = convert(example.proto, tmp_path, "--target", release, *example.flags)
     assert_right(release, xml, example)
     for feed in example.feeds:
         assert_same(run_builtin(xml, feed), example.want or run_onnxruntime(example.proto, feed))
 
 
-@pytest.mark.parametrize("name", sorted(CASES.keys() - NOT_ALWAYS_STRUCK))
+@pytest.mark.parametrize("name", sorted(CASES.keys() - NOT_ALWAYS_STRUCK - STRUCK_ELSEWHERE))
 def test_the_workaround_is_still_needed(name, tmp_path):
-    example, release = CASES[name], LAST_RELEASES[name]
-    xml = convert(example.proto, tmp_path, "--target", release, *example.flags, "--disable-workaround", name)
-    with pytest.raises((AssertionError, ValueError, releases.EngineError)):
-        assert_right(release, xml, example)
+    example = CASES[name]
+    with pytest.raises((AssertionError, ValueError, releases.EngineError), match="^(?!error:|warning:)"):
+        for release in RELEASES[name]:
+            xml = convert(example.proto, tmp_path, "--target", release, *example.flags, "--disable-workaround", name)
+            assert_right(release, xml, example)
