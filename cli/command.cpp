@@ -65,6 +65,11 @@ std::vector<std::string> normalized(const Command& command, const std::vector<st
     const bool has_value = typed.size() < argument.size();
     if (option->kind == Option::Kind::flag) {
       if (has_value) throw UsageError(typed + " takes no value");
+    } else if (option->kind == Option::Kind::list && !has_value) {
+      const auto end =
+          std::find_if(next, arguments.end(), [](const std::string& word) { return word.starts_with('-'); });
+      result.push_back(next == end ? "" : *next++);
+      while (next != end) result.insert(result.end(), {name, *next++});
     } else {
       result.push_back(has_value ? argument.substr(typed.size() + 1)
                                  : take_value(*option, typed, next, arguments.end()));
@@ -141,6 +146,10 @@ int parse_and_run(const Command& command, const std::vector<std::string>& typed)
 
 }  // namespace
 
+Option refused(std::string names, Option::Kind kind, std::string reason) {
+  return {std::move(names), "", "", kind, [reason = std::move(reason)](const std::string&) { throw Error(reason); }};
+}
+
 int run_command_line(const std::vector<Command>& commands, std::vector<std::string> arguments) {
   prepare_standard_streams();
   const std::string first = arguments.empty() ? "" : arguments.front();
@@ -160,6 +169,11 @@ int run_command_line(const std::vector<Command>& commands, std::vector<std::stri
     print_error(describe_failure(failure));
     return kFailed;
   }
+}
+
+std::vector<Option> operator+(std::vector<Option> first, const std::vector<Option>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
 }
 
 }  // namespace onnx2ir::cli

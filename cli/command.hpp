@@ -22,6 +22,7 @@ struct Option {
     toggle,  ///< May be followed by True or False. `set` gets "true" or "false".
     single,  ///< The last one given wins.
     many,    ///< `set` is called for each.
+    list,    ///< Takes all values up to the next option. `set` is called for each, or once with none.
   };
 
   /// "-o,--output", or a bare name for a positional argument. Underscores may be typed for hyphens.
@@ -37,6 +38,11 @@ struct Option {
   /// The heading that the help lists it under.
   std::string group = "Options";
 };
+
+/// An option of another tool, which the help leaves out. Using it is an error that gives the reason.
+Option refused(std::string names, Option::Kind kind, std::string reason);
+
+std::vector<Option> operator+(std::vector<Option> first, const std::vector<Option>& second);
 
 /// A command described as plain data, so that only one file has to compile CLI11.
 struct Command {

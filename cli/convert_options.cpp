@@ -31,7 +31,8 @@ constexpr std::array kRefusals{
     Refusal{"--transform", single,
             "OpenVINO's transformations cannot be run; apply them to the IR with openvino.passes.Manager"},
     Refusal{"--transformations-config", single,
-            "mo's replacements cannot be run; cut that part off with --output, or define it with --op-library"},
+            "mo's replacements cannot be run; end the model before those nodes with --output, or define them with "
+            "--op-library"},
     Refusal{"--example-input,--example-output", single, "only ONNX is read; export with torch.onnx.export first"},
     Refusal{"--mean-file", single, "a mean image is not supported; give one mean per channel with --mean_values"},
     Refusal{"--disable-fusing,--disable-gfusing", toggle, "switch passes off by name with --disable-pass"},
@@ -82,11 +83,6 @@ std::vector<Option> foreign_flags() {
 std::vector<Option> grouped(const std::string& heading, std::vector<Option> options) {
   for (Option& option : options) option.group = heading;
   return options;
-}
-
-std::vector<Option> operator+(std::vector<Option> first, const std::vector<Option>& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
 }
 
 }  // namespace onnx2ir::cli

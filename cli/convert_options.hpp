@@ -26,6 +26,4 @@ void check_usage(const Settings& settings) {
 /// The options, listed under a heading in the help.
 std::vector<Option> grouped(const std::string& heading, std::vector<Option> options);
 
-std::vector<Option> operator+(std::vector<Option> first, const std::vector<Option>& second);
-
 }  // namespace onnx2ir::cli

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/onnxsim_options.hpp"
 #include "cli/verify_command.hpp"
 #include "converter/options/values.hpp"
 #include "support/text.hpp"
@@ -18,15 +19,6 @@ struct Arguments {
   bool has_more_shapes = false;
   bool quiet = false;
 };
-
-/// onnxsim's spelling: "x:1,3,224,224", or just the sizes for the first input. The name may hold colons.
-InputSpec parse_overwritten_shape(const std::string& text) {
-  const std::size_t colon = text.rfind(':');
-  const bool is_named = colon != std::string::npos;
-  InputSpec spec = parse_input_specs(fmt::format("[{}]", text.substr(is_named ? colon + 1 : 0))).at(0);
-  if (is_named) spec.name = text.substr(0, colon);
-  return spec;
-}
 
 std::string row(std::string_view label, const std::string& before, const std::string& after) {
   return fmt::format("\n  {:<28} {:>10} {:>10}", label, before, after);
@@ -74,29 +66,36 @@ Command simplify_command() {
   };
   const auto overwrite_shape = [given, inputs](Text v) {
     given->overwrites_shapes = true;
-    inputs->push_back(parse_overwritten_shape(v));
+    inputs->push_back(parse_onnxsim_shape(v));
   };
   const auto overwrite_another = [given, inputs](Text v) {
+    if (const auto count = parse_number<std::size_t>(v)) {
+      given->options.verify = given->options.verify || *count > 0;
+      given->options.verification.trial_count = std::max<std::size_t>(*count, 1);
+      return;
+    }
     given->has_more_shapes = true;
     require(v.find(':') != std::string::npos, "{} is one argument too many", quote(v));
-    inputs->push_back(parse_overwritten_shape(v));
+    inputs->push_back(parse_onnxsim_shape(v));
   };
   return {
       "simplify",
       "Write a smaller ONNX model that computes the same",
       "  onnx2ir simplify model.onnx simple.onnx\n"
       "  onnx2ir simplify model.onnx model.onnx --input \"x[1,3,224,224]\" --verify",
-      {
+      std::vector<Option>{
           {"model", "FILE", "An ONNX model", single, [given](Text v) { given->model = v; }, true},
           {"output", "FILE", "Where to write; it may be the model itself", single,
            [given](Text v) { given->output = v; }, true},
           {"--input", "SHAPES", "Input shapes: \"x[1,3,224,224],mask[1,?]\"", many, add_shapes},
-          {"--overwrite-input-shape", "NAME:SIZES", "The same as onnxsim spells it: x:1,3,224,224", many,
+          {"--overwrite-input-shape,--input-shape", "NAME:SIZES", "The same as onnxsim spells it: x:1,3,224,224", many,
            overwrite_shape},
-          {"shapes", "NAME:SIZES", "Further values of --overwrite-input-shape", many, overwrite_another},
+          {"more", "N|NAME:SIZES",
+           "How many inputs to compare the models on, and further values of --overwrite-input-shape", many,
+           overwrite_another},
           {"--verify", "", "Then run both models, and compare", flag, [given](Text) { given->options.verify = true; }},
           {"-q,--quiet", "", "Print only warnings and errors", flag, [given](Text) { given->quiet = true; }},
-      },
+      } + onnxsim_flags(given->options),
       [given] { return run(*given); },
   };
 }

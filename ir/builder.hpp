@@ -75,6 +75,8 @@ class Builder {
   Value scalar(ElementType element, double value) { return constant(Tensor::scalar(element, value)); }
   /// An i64 list.
   Value list(const Ints& values) { return constant(Tensor::list(values)); }
+  /// An f32 list.
+  Value floats(const std::vector<float>& values) { return constant(Tensor::of({std::ssize(values)}, values)); }
   /// `value`, broadcast to `shape`.
   Value filled(ElementType element, double value, Value shape) { return broadcast(scalar(element, value), shape); }
   /// The i64 numbers from 0 up to, but not including, the one in `count`.

@@ -17,15 +17,18 @@ enum class ElementType : std::uint8_t {
   f4e2m1,
   f8e4m3,
   f8e5m2,
+  f8e8m0,
   f16,
   bf16,
   f32,
   f64,
+  i2,
   i4,
   i8,
   i16,
   i32,
   i64,
+  u2,
   u4,
   u8,
   u16,
@@ -38,8 +41,8 @@ std::optional<ElementType> parse_element_type(std::string_view name);
 std::size_t bit_width(ElementType type);
 
 constexpr bool is_float(ElementType type) { return type >= ElementType::f4e2m1 && type <= ElementType::f64; }
-constexpr bool is_integer(ElementType type) { return type >= ElementType::i4; }
-constexpr bool is_unsigned(ElementType type) { return type >= ElementType::u4; }
+constexpr bool is_integer(ElementType type) { return type >= ElementType::i2; }
+constexpr bool is_unsigned(ElementType type) { return type >= ElementType::u2; }
 
 /// The range of finite values.
 double lowest_value(ElementType type);

@@ -173,6 +173,12 @@ class Graph {
   using Position = std::list<Layer>::iterator;
   using Metadata = std::vector<std::pair<std::string, std::string>>;
 
+  /// An entry of the file's <rt_info>.
+  struct Info {
+    std::vector<std::string> path;
+    std::string value;
+  };
+
   std::string name;
   /// The model's own notes, such as its author and its class labels.
   Metadata metadata;
@@ -180,6 +186,10 @@ class Graph {
   Metadata runtime_options;
   /// How it was converted.
   Metadata conversion;
+  /// The rest of <rt_info>. Entries that begin with the same path follow each other.
+  std::vector<Info> other_info;
+  /// Whether the runtime may round the floats that meet quantised weights to 8 bits, which is faster.
+  bool may_round_activations = false;
   /// What the file says of sizes that the layers leave open, so that the loaded model can be given others.
   GivenSizes given_sizes;
 

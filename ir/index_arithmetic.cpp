@@ -1,4 +1,5 @@
 #include "ir/index_arithmetic.hpp"
+#include <set>
 
 namespace onnx2ir {
 
@@ -26,6 +27,14 @@ Value around_axis(Builder& b, Value x, std::size_t axis) {
 
 Value entry(Builder& b, Value list, std::size_t index) {
   return b.gather(list, b.list({static_cast<std::int64_t>(index)}));
+}
+
+Value without_repeats(Builder& b, Value axes, std::size_t rank) {
+  if (axes.constant() == nullptr) return axes;
+  std::set<std::int64_t> distinct;
+  for (const std::int64_t axis : axes.constant()->to_ints())
+    distinct.insert(static_cast<std::int64_t>(normalize_axis(axis, rank)));
+  return distinct.size() == axes.constant()->size() ? axes : b.list({distinct.begin(), distinct.end()});
 }
 
 }  // namespace onnx2ir

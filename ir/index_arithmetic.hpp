@@ -22,4 +22,7 @@ Value around_axis(Builder& b, Value x, std::size_t axis);
 /// Entry `index` of a list, as a list of one.
 Value entry(Builder& b, Value list, std::size_t index);
 
+/// A list of axes, in which a constant names each only once. ONNX Runtime tolerates repeats.
+Value without_repeats(Builder& b, Value axes, std::size_t rank);
+
 }  // namespace onnx2ir

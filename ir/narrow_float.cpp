@@ -51,15 +51,28 @@ unsigned encode_magnitude(const Format& format, double value) {
   return bits > format.largest ? format.overflow : bits;
 }
 
+// f8e8m0 holds a power of two, and no sign.
+constexpr int kPowerBias = 127;
+constexpr std::uint16_t kNoPower = 0xFF;
+
+std::uint16_t encode_power(double value) {
+  if (std::isnan(value)) return kNoPower;
+  const int power = std::ilogb(std::clamp(std::fabs(value), 0x1p-127, 0x1p127) * 4 / 3);
+  return static_cast<std::uint16_t>(power + kPowerBias);
+}
+
 }  // namespace
 
 double decode_narrow_float(ElementType type, std::uint16_t bits) {
+  if (type == ElementType::f8e8m0)
+    return bits == kNoPower ? std::numeric_limits<double>::quiet_NaN() : std::ldexp(1, bits - kPowerBias);
   const Format format = format_of(type);
   const double magnitude = decode_magnitude(format, bits & (format.sign() - 1));
   return (bits & format.sign()) != 0 ? -magnitude : magnitude;
 }
 
 std::uint16_t encode_narrow_float(ElementType type, double value) {
+  if (type == ElementType::f8e8m0) return encode_power(value);
   const Format format = format_of(type);
   const unsigned sign = std::signbit(value) ? format.sign() : 0;
   return static_cast<std::uint16_t>(sign | encode_magnitude(format, std::fabs(value)));

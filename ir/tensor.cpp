@@ -17,7 +17,7 @@ std::uint64_t load_bits(const Tensor& tensor, std::size_t index) {
   require(index < tensor.size(), "element {} of a tensor of {} is needed", index, tensor.size());
   const std::size_t width = bit_width(tensor.element());
   const std::byte* const address = tensor.bytes().data() + index * width / 8;
-  if (width == 4) return std::to_integer<unsigned>(*address) >> (index % 2 * 4) & 0xFU;
+  if (width < 8) return std::to_integer<unsigned>(*address) >> (index * width % 8) & ((1U << width) - 1);
   std::uint64_t bits = 0;
   std::memcpy(&bits, address, width / 8);
   return bits;
@@ -27,8 +27,8 @@ std::uint64_t load_bits(const Tensor& tensor, std::size_t index) {
 void store_bits(Tensor& tensor, std::size_t index, std::uint64_t bits) {
   const std::size_t width = bit_width(tensor.element());
   std::byte* const address = tensor.writable<std::byte>().data() + index * width / 8;
-  if (width == 4) {
-    *address |= static_cast<std::byte>((bits & 0xFU) << (index % 2 * 4));
+  if (width < 8) {
+    *address |= static_cast<std::byte>((bits & ((1U << width) - 1)) << (index * width % 8));
   } else {
     std::memcpy(address, &bits, width / 8);
   }

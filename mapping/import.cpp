@@ -1,6 +1,7 @@
 #include "mapping/import.hpp"
 
 #include "ir/layers/basic.hpp"
+#include "mapping/labels.hpp"
 #include "mapping/scope.hpp"
 #include "mapping/sequence.hpp"
 #include "mapping/table.hpp"
@@ -47,10 +48,8 @@ void add_output(Graph& graph, const frontend::ValueInfo& output, Value value, Di
   graph.add_output(output.name, value);
 }
 
-}  // namespace
-
-Graph import_model(const frontend::Model& model, ConstantEvaluator* folding, Diagnostics& diagnostics,
-                   const ImportOptions& options) {
+Graph import_tensors(const frontend::Model& model, ConstantEvaluator* folding, Diagnostics& diagnostics,
+                     const ImportOptions& options) {
   if (const auto opset = model.opsets.find(""); opset != model.opsets.end() && opset->second > kNewestOpset) {
     diagnostics.warnings.push_back(
         {.cause = fmt::format("opset {} is newer than opset {}, whose meaning its operators are given", opset->second,
@@ -72,6 +71,18 @@ Graph import_model(const frontend::Model& model, ConstantEvaluator* folding, Dia
     add_output(graph, model.graph.outputs[index], outputs[index], diagnostics);
   }
   erase_sequences(graph);
+  return graph;
+}
+
+}  // namespace
+
+Graph import_model(const frontend::Model& model, ConstantEvaluator* folding, Diagnostics& diagnostics,
+                   const ImportOptions& options) {
+  std::optional<NumericOutputs> numeric = with_numeric_outputs(model);
+  Graph graph = import_tensors(numeric ? numeric->model : model, folding, diagnostics, options);
+  if (!numeric) return graph;
+  graph.other_info = std::move(numeric->labels);
+  diagnostics.warnings.insert(diagnostics.warnings.end(), numeric->warnings.begin(), numeric->warnings.end());
   return graph;
 }
 

@@ -5,6 +5,7 @@
 #include "ir/layers/basic.hpp"
 #include "ir/layers/reshaping.hpp"
 #include "mapping/extension.hpp"
+#include "mapping/refusals.hpp"
 #include "mapping/sequence.hpp"
 #include "mapping/table.hpp"
 
@@ -23,9 +24,11 @@ bool has_no_type(Value value) { return value && value.element() == ElementType::
 /// Reports the operators that the table lacks, in a node and in subgraphs that could not be entered.
 void report_unknown_operators(const frontend::Node& node, std::vector<Problem>& problems) {
   if (find_row(operator_name(node), node.opset) == nullptr) {
-    problems.push_back(problem_with(node, "the operator is not supported",
-                                    "define it as a function with --op-library, write it as an extension layer with "
-                                    "--keep-unknown, or cut it off with --output"));
+    const std::string_view reason = reason_to_refuse(node);
+    problems.push_back(
+        problem_with(node, fmt::format("the operator is not supported{}{}", reason.empty() ? "" : ": ", reason),
+                     "define it as a function with --op-library, write it as an extension layer with "
+                     "--keep-unknown, or cut it off with --output"));
   }
   for (const frontend::Graph* graph : subgraphs(node)) {
     for (const frontend::Node& inner : graph->nodes) report_unknown_operators(inner, problems);

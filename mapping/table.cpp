@@ -15,7 +15,7 @@ constexpr std::array kFamilies{
     arithmetic_rows,
     attention_rows,
     bit_cast_rows,
-    classical_rows,
+    onnx_ml_rows,
     constant_rows,
     control_rows,
     convolution_rows,
@@ -24,6 +24,13 @@ constexpr std::array kFamilies{
     experimental_rows,
     indexing_rows,
     layer_normalization_rows,
+    positions_rows,
+    linear_attention_rows,
+    packing_rows,
+    experts_rows,
+    group_query_attention_rows,
+    svm_rows,
+    encoders_rows,
     matrix_rows,
     microsoft_attention_rows,
     microsoft_fused_rows,
@@ -68,6 +75,11 @@ const Row* find_row(std::string_view op, std::int64_t opset) {
 
 std::string operator_name(const frontend::Node& node) {
   return node.domain.empty() ? node.op_type : node.domain + '.' + node.op_type;
+}
+
+bool has_known_opset(const frontend::Node& node) {
+  if (node.domain.empty()) return node.opset <= kNewestOpset;
+  return node.opset <= (node.domain == "ai.onnx.ml" ? 5 : 1) || find_row(operator_name(node), node.opset) == nullptr;
 }
 
 }  // namespace onnx2ir::mapping

@@ -12,7 +12,7 @@
 namespace onnx2ir::mapping {
 
 /// The newest version of the default domain whose operators the table has been checked against.
-inline constexpr std::int64_t kNewestOpset = 26;
+inline constexpr std::int64_t kNewestOpset = 29;
 
 struct Opsets {
   static constexpr std::int64_t kOpenEnded = std::numeric_limits<std::int64_t>::max();
@@ -42,6 +42,9 @@ const std::vector<Row>& table();
 
 /// Null if the operator is unknown in that opset.
 const Row* find_row(std::string_view op, std::int64_t opset);
+
+/// False for a node of a newer version of a domain than the table has been checked against.
+bool has_known_opset(const frontend::Node& node);
 
 /// The node's operator as the table spells it.
 std::string operator_name(const frontend::Node& node);

@@ -16,7 +16,7 @@ ElementType working_type(ElementType element, Elements elements) {
     return is_float(element) ? f32 : i64;
   }
   if (elements == Elements::any) return element;
-  if (element == i4 || element == u4) return i8;
+  if (is_integer(element) && bit_width(element) < 8) return i8;
   return element == f4e2m1 ? f8e4m3 : element;
 }
 

@@ -217,6 +217,8 @@ void rebatch(const BatchChange& change, ConstantEvaluator& folding, Graph& graph
   Graph result;
   result.name = graph.name;
   result.metadata = graph.metadata;
+  result.other_info = graph.other_info;
+  result.may_round_activations = graph.may_round_activations;
   Rebatcher rebatcher(change, trace, Builder(result, &folding));
   rebatcher.add_inputs(graph);
   rebatcher.measure_batch(graph);

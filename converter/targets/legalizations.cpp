@@ -13,6 +13,7 @@ using enum Phase;
 
 constexpr auto kLegalizations = std::to_array<Legalization>({
     {"integer-product", {narrow_integer_product}, integer_products, kAllReleases},
+    {"two-bit-weights", {opset::widen_two_bit_constants}, stored_levels},
     {"fake-quantize", {as_fake_quantize}, fake_quantize},
     {"quantization-on-levels", {quantization_on_levels}, rounding},
     {"quantization-on-floats", {quantization_on_floats}, rounding, kClassic},

@@ -2,19 +2,35 @@
 
 #include <algorithm>
 #include <array>
+#include "support/error.hpp"
 
 namespace onnx2ir {
 namespace {
 
+struct Newcomers {
+  Release release;
+  /// With a space around each.
+  std::string_view operators;
+};
+
 // All other operators are in the classic IR. The tests hold these lists to what conversion does.
-constexpr auto kNeedOpsets = std::to_array<std::string_view>({"TopK"});
-constexpr auto kNeedDynamicShapes = std::to_array<std::string_view>({"NonZero"});
+constexpr std::array kNewcomers{
+    Newcomers{{2021, 4}, " BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Col2Im DFT If OneHot STFT Unique "},
+    Newcomers{
+        {2022, 1},
+        " Bernoulli Multinomial NonMaxSuppression RandomNormal RandomNormalLike RandomUniform RandomUniformLike "},
+    Newcomers{{2022, 3},
+              " DeformConv NonZero mmcv.MMCVDeformConv2d mmcv.MMCVModulatedDeformConv2d mmdeploy.MMCVDeformConv2d "
+              "mmdeploy.MMCVModulatedDeformConv2d "},
+};
 
 }  // namespace
 
 Release oldest_release_for(std::string_view op) {
-  if (std::ranges::count(kNeedDynamicShapes, op) > 0) return target_after(kFirstOpsetRelease).release;
-  return std::ranges::count(kNeedOpsets, op) > 0 ? kFirstOpsetRelease : kClassicRelease;
+  const std::string word = fmt::format(" {} ", op);
+  const auto* found = std::ranges::find_if(
+      kNewcomers, [&word](const Newcomers& list) { return list.operators.find(word) != std::string_view::npos; });
+  return found != kNewcomers.end() ? found->release : kClassicRelease;
 }
 
 }  // namespace onnx2ir

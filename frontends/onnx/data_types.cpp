@@ -17,20 +17,16 @@ using enum ElementType;
 
 // In the order of TensorProto.DataType, of which ONNX 1.12 knows only the first 17.
 constexpr auto kDataTypes = std::to_array<DataType>({
-    {"undefined"},      {"float", f32},
-    {"uint8", u8},      {"int8", i8},
-    {"uint16", u16},    {"int16", i16},
-    {"int32", i32},     {"int64", i64},
-    {"string"},         {"bool", boolean},
-    {"float16", f16},   {"double", f64},
-    {"uint32", u32},    {"uint64", u64},
-    {"complex64"},      {"complex128"},
-    {"bfloat16", bf16}, {"float8e4m3fn", f8e4m3},
-    {"float8e4m3fnuz"}, {"float8e5m2", f8e5m2},
-    {"float8e5m2fnuz"}, {"uint4", u4},
-    {"int4", i4},       {"float4e2m1", f4e2m1},
-    {"float8e8m0"},     {"uint2"},
-    {"int2"},
+    {"undefined"},          {"float", f32},         {"uint8", u8},
+    {"int8", i8},           {"uint16", u16},        {"int16", i16},
+    {"int32", i32},         {"int64", i64},         {"string"},
+    {"bool", boolean},      {"float16", f16},       {"double", f64},
+    {"uint32", u32},        {"uint64", u64},        {"complex64"},
+    {"complex128"},         {"bfloat16", bf16},     {"float8e4m3fn", f8e4m3},
+    {"float8e4m3fnuz"},     {"float8e5m2", f8e5m2}, {"float8e5m2fnuz"},
+    {"uint4", u4},          {"int4", i4},           {"float4e2m1", f4e2m1},
+    {"float8e8m0", f8e8m0}, {"uint2", u2},          {"int2", i2},
+    {"float6e2m3"},         {"float6e3m2"},
 });
 
 bool is_known(std::int64_t number) { return number > 0 && number < std::ssize(kDataTypes); }

@@ -22,6 +22,8 @@ struct Graph;
 /// Valid ONNX that the IR cannot hold, such as a string tensor. It is an error only if something needs it.
 struct Unsupported {
   std::string what;  ///< "a string tensor"
+  /// The elements, if it is a list of strings.
+  std::vector<std::string> list;
 };
 
 struct Attribute {

@@ -42,15 +42,15 @@ std::string data_path_for(const std::string& path, std::span<const std::string> 
   return candidate;
 }
 
-void fill(OutputFile& file, std::span<const Placement> placements, std::size_t size, const Progress& progress) {
+void fill(OutputFile& file, std::span<const Placement> placements, std::size_t size) {
   file.extend(size);
-  stream_weights(placements, file, progress);
+  stream_weights(placements, file, {});
 }
 
 }  // namespace
 
 std::vector<SavedFile> save_model(const Model& model, Source& origin, const std::string& path,
-                                  const Progress& progress) {
+                                  std::size_t largest_single_file) {
   EncodedModel encoded = encode_model(model, origin, "");
   // Only now has every tensor been visited, those of types that the IR lacks included.
   const std::vector<std::string> inputs = origin.files();
@@ -59,7 +59,7 @@ std::vector<SavedFile> save_model(const Model& model, Source& origin, const std:
     throw Error(fmt::format("the output {} holds the model's own weights", quote(path)), "choose another name");
   }
   const std::string data_path = data_path_for(path, inputs);
-  if (had_external_data || encoded.message.size() > kLargestMessage) {
+  if (had_external_data || encoded.message.size() > std::min(kLargestMessage, largest_single_file)) {
     encoded = encode_model(model, origin, fs::path(data_path).filename());
   }
   require(encoded.message.size() <= kLargestMessage,
@@ -67,13 +67,13 @@ std::vector<SavedFile> save_model(const Model& model, Source& origin, const std:
 
   OutputFile file(path);
   if (encoded.data.empty()) {
-    fill(file, encoded.message.placements(), encoded.message.size(), progress);
+    fill(file, encoded.message.placements(), encoded.message.size());
     OutputFile::commit({&file});
     return {{path, file.size()}};
   }
   OutputFile data(data_path);
-  fill(data, encoded.data, encoded.data_size, progress);
-  fill(file, encoded.message.placements(), encoded.message.size(), {});
+  fill(data, encoded.data, encoded.data_size);
+  fill(file, encoded.message.placements(), encoded.message.size());
   OutputFile::commit({&data, &file});
   return {{path, file.size()}, {data_path, data.size()}};
 }

@@ -16,9 +16,10 @@ struct SavedFile {
 };
 
 /// Writes a model that was read from `origin` and then edited. Its functions, metadata and all fields that `Model` does
-/// not describe are those of `origin`. Weights are streamed; they go to PATH.data if `origin` has external data or they
-/// would not fit in one file. `path` may be the origin's own. Returns the model file, then the data file if any.
+/// not describe are those of `origin`. Weights are streamed; they go to PATH.data if `origin` has external data or the
+/// file would be too large for ONNX or the caller. `path` may be the origin's own. Returns the model file, then the
+/// data file if any.
 std::vector<SavedFile> save_model(const Model& model, Source& origin, const std::string& path,
-                                  const Progress& progress = {});
+                                  std::size_t largest_single_file = SIZE_MAX);
 
 }  // namespace onnx2ir::frontend

@@ -56,6 +56,14 @@ std::shared_ptr<const Storage> decode_varints(Bytes encoded, ElementType element
   return decoded.storage();
 }
 
+std::vector<std::string> strings_in(Bytes encoded) {
+  std::vector<std::string> strings;
+  for (const wire::Field& field : wire::Fields(encoded)) {
+    if (field.holds(TensorProto::kStringDataFieldNumber)) strings.emplace_back(field.text());
+  }
+  return strings;
+}
+
 template <class List>
 Ints checked_shape(const List& dims) {
   Ints shape(dims.begin(), dims.end());
@@ -146,7 +154,8 @@ Initializer TensorReader::dense(Bytes encoded) {
     require(header_.data_type() != TensorProto::UNDEFINED, "it has no element type");
     const ElementType element = find_element_type(header_.data_type());
     if (element == ElementType::undefined) {
-      tensor.value = Unsupported{tensor_of_type(header_.data_type())};
+      tensor.value = Unsupported{tensor_of_type(header_.data_type()),
+                                 header_.dims_size() == 1 ? strings_in(encoded) : std::vector<std::string>()};
     } else {
       tensor.value = read_values(encoded, element);
     }

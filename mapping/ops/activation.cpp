@@ -101,6 +101,35 @@ Values clip(Builder& b, const OnnxNode& node) {
   return {high ? b.min(x, scalar(high)) : x};
 }
 
+/// Near 0, 1 + x would round x away. The series is good to seven digits up to this.
+constexpr double kSmall = 1.0 / 16;
+
+/// x * (c0 + x * (c1 + ...)) where x is small, and `otherwise` elsewhere. 16-bit floats are computed in f32.
+template <class Otherwise>
+Values by_series_near_zero(Builder& b, Value given, const std::array<double, 6>& terms, const Otherwise& otherwise) {
+  b.keep_precision();
+  const Value x = bit_width(given.element()) < 32 ? b.cast(given, ElementType::f32) : given;
+  Value sum = b.mul(x, terms.back());
+  for (std::size_t index = terms.size() - 1; index-- > 0;) sum = b.mul(b.add(sum, terms.at(index)), x);
+  return {b.cast(b.select(b.less(b.apply(Function::abs, x), kSmall), sum, otherwise(x)), given.element())};
+}
+
+Values log1p(Builder& b, const OnnxNode& node) {
+  return by_series_near_zero(b, node.input(0), {1, -1. / 2, 1. / 3, -1. / 4, 1. / 5, -1. / 6},
+                             [&b](Value x) { return b.apply(Function::log, b.add(x, 1)); });
+}
+
+Values expm1(Builder& b, const OnnxNode& node) {
+  return by_series_near_zero(b, node.input(0), {1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720},
+                             [&b](Value x) { return b.select(b.equal(x, x), b.sub(b.apply(Function::exp, x), 1), x); });
+}
+
+/// An activation of the first input, times the second.
+template <Map Gate>
+Values gated(Builder& b, const OnnxNode& node) {
+  return {b.mul(Gate(b, node).front(), node.input(1))};
+}
+
 constexpr std::array kRows{
     Row{"Abs", {1}, unary<Function::abs>, "Activation", "Abs"},
     Row{"Acos", {7}, unary<Function::acos>, "Activation", "Acos"},
@@ -146,6 +175,10 @@ constexpr std::array kRows{
     Row{"Tan", {7}, unary<Function::tan>, "Activation", "Tan"},
     Row{"Tanh", {1}, unary<Function::tanh>, "Activation"},
     Row{"ThresholdedRelu", {1}, thresholded_relu, "Eltwise, Select"},
+    Row{"Expm1", {29}, expm1, "Activation, Eltwise, Select"},
+    Row{"Log1p", {29}, log1p, "Activation, Eltwise, Select"},
+    Row{"GeGLU", {29}, gated<gelu>, "Activation, Eltwise"},
+    Row{"SwiGLU", {28}, gated<swish>, "Activation, Eltwise"},
 };
 
 }  // namespace

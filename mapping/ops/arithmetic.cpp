@@ -55,8 +55,16 @@ Values modulo(Builder& b, const OnnxNode& node) {
 Values bit_shift(Builder& b, const OnnxNode& node) {
   const auto [x, count] = node.inputs<2>();
   node.required<std::string>("direction");
-  return {b.eltwise(node.choice<Eltwise::Operation>("direction", {{"LEFT", shift_left}, {"RIGHT", shift_right}}), x,
-                    count)};
+  const auto operation = node.choice<Eltwise::Operation>("direction", {{"LEFT", shift_left}, {"RIGHT", shift_right}});
+  const auto width = static_cast<double>(bit_width(x.element()));
+  const Tensor* known = count.constant();
+  const bool is_in_range = known != nullptr && known->extremes().first >= 0 && known->extremes().second < width;
+  if (node.opset() < 28 || is_in_range) return {b.eltwise(operation, x, count)};
+  // From opset 28 on, a count that is negative or too large shifts every bit out.
+  const Value fits = b.equal(b.min(b.max(count, 0), width - 1), count);
+  const bool keeps_sign = operation == shift_right && !is_unsigned(x.element());
+  const Value shifted = b.eltwise(operation, x, b.select(fits, count, 0));
+  return {b.select(fits, shifted, keeps_sign ? b.max(b.min(x, 0), -1) : b.scalar(x.element(), 0))};
 }
 
 /// Before opset 7 a list of slopes runs along the channels.

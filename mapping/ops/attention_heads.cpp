@@ -66,4 +66,21 @@ Value Rotation::apply(Builder& b, Value x) const {
   return b.concat(pieces, -1);
 }
 
+Value heads_input(Builder& b, const OnnxNode& node, std::size_t index, std::string_view count) {
+  const Value x = node.input(index);
+  if (x.rank() != 4) return split_heads(b, x, node.required<std::int64_t>(count));
+  node.ignore(count);
+  return x;
+}
+
+Projections unpack(Builder& b, Value packed, const Ints& sizes) {
+  require(sizes.size() == 3, "needs the sizes of query, key and value, but has {}", counted(sizes.size(), "size"));
+  const Values parts = b.split(packed, -1, sizes);
+  return {parts[0], parts[1], parts[2]};
+}
+
+Projections split_all_heads(Builder& b, const Projections& x, std::int64_t heads, std::int64_t shared_heads) {
+  return {split_heads(b, x.query, heads), split_heads(b, x.key, shared_heads), split_heads(b, x.value, shared_heads)};
+}
+
 }  // namespace onnx2ir::mapping

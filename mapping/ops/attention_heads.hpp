@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "ir/builder.hpp"
+#include "mapping/onnx_node.hpp"
 
 // What the attention operators of all domains share. Heads are laid out [batch, heads, sequence, head size].
 namespace onnx2ir::mapping {
@@ -10,6 +11,9 @@ namespace onnx2ir::mapping {
 /// From [batch, sequence, heads * head size].
 Value split_heads(Builder& b, Value x, std::int64_t heads);
 Value merge_heads(Builder& b, Value x);
+
+/// An input as heads. If it has three axes, the attribute `count` says how many.
+Value heads_input(Builder& b, const OnnxNode& node, std::size_t index, std::string_view count);
 
 /// Repeats each key or value head for the query heads that share it.
 Value share_heads(Builder& b, Value x, Value query);
@@ -33,5 +37,15 @@ struct Rotation {
 
   Value apply(Builder& b, Value x) const;
 };
+
+struct Projections {
+  Value query;
+  Value key;
+  Value value;
+};
+
+/// Cuts the last axis into three, of these sizes.
+Projections unpack(Builder& b, Value packed, const Ints& sizes);
+Projections split_all_heads(Builder& b, const Projections& x, std::int64_t heads, std::int64_t shared_heads);
 
 }  // namespace onnx2ir::mapping

@@ -21,10 +21,6 @@ constexpr double kImplicitOne = 1 << kFractionBits;
 constexpr double kInfinityBits = kTopExponent * kImplicitOne;
 constexpr double kSignBit = std::numeric_limits<std::int32_t>::min();
 
-Value float_list(Builder& b, const std::vector<float>& numbers) {
-  return b.constant(Tensor::of({std::ssize(numbers)}, numbers));
-}
-
 /// Multiplies or divides by what the last bit is worth under each exponent field.
 /// That takes two steps, since f32 may not hold the factor.
 Value scaled_by_last_bit(Builder& b, Value x, Value exponents, int direction) {
@@ -34,7 +30,7 @@ Value scaled_by_last_bit(Builder& b, Value x, Value exponents, int direction) {
       const int power = direction * (std::max(exponent, 1) - kExponentBias - kFractionBits);
       factors.push_back(std::ldexp(1.F, is_first ? power / 2 : power - power / 2));
     }
-    x = b.mul(x, b.gather(float_list(b, factors), exponents));
+    x = b.mul(x, b.gather(b.floats(factors), exponents));
   }
   return x;
 }
@@ -44,7 +40,7 @@ Value bits_of(Builder& b, Value x) {
   std::vector<float> bounds;
   for (int exponent = 1; exponent < kTopExponent; ++exponent)
     bounds.push_back(std::ldexp(1.F, exponent - kExponentBias));
-  const Value reached = b.eltwise(Eltwise::Operation::greater_equal, b.unsqueeze(size, {-1}), float_list(b, bounds));
+  const Value reached = b.eltwise(Eltwise::Operation::greater_equal, b.unsqueeze(size, {-1}), b.floats(bounds));
   const Value exponent = b.reduce(Reduce::Operation::sum, b.cast(reached, i32), {-1}, false);
   const Value significand = b.cast(scaled_by_last_bit(b, size, exponent, -1), i32);
   Value bits = b.add(b.mul(b.max(b.sub(exponent, 1), 0), kImplicitOne), significand);

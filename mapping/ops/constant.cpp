@@ -28,11 +28,15 @@ Values constant_of_shape(Builder& b, const OnnxNode& node) {
   return {b.broadcast(b.constant(value.reshaped({})), node.input(0))};
 }
 
+/// 16-bit floats are counted in f32, unless `stash_type` says otherwise.
 Values range(Builder& b, const OnnxNode& node) {
   b.keep_precision();
-  Values bounds;
-  for (const Value bound : node.inputs<3>()) bounds.push_back(bound.rank() == 0 ? bound : b.reshape(bound, Ints{}));
-  return {b.emit(Range{}, bounds)};
+  const ElementType element = node.input(0).element();
+  const ElementType stash = frontend::element_type(node.integer("stash_type", 1));
+  const ElementType working = is_float(element) && bit_width(element) == 16 ? stash : element;
+  Values bounds{node.input(0), node.input(1), node.optional_input(2) ? node.input(2) : b.scalar(element, 1)};
+  for (Value& bound : bounds) bound = b.cast(bound.rank() == 0 ? bound : b.reshape(bound, Ints{}), working);
+  return {b.cast(b.emit(Range{}, bounds), element)};
 }
 
 Values identity(Builder& /*b*/, const OnnxNode& node) { return {node.input(0)}; }
@@ -59,9 +63,34 @@ Values dropout(Builder& b, const OnnxNode& node) {
   return {x, b.filled(node.opset() >= 10 ? ElementType::boolean : x.element(), 1, b.shape_of(x))};
 }
 
+/// Counts the powers that x has outgrown.
+Value power_of_two_near(Builder& b, const OnnxNode& node, Value x) {
+  constexpr int kHighest = 127;
+  const auto step = node.choice<double>("round_mode", {{"up", 1 + 0x1p-23}, {"down", 2}, {"nearest", 1.5}});
+  std::vector<float> powers;
+  std::vector<float> bounds;
+  for (int exponent = -kHighest; exponent <= kHighest; ++exponent) {
+    powers.push_back(std::ldexp(1.F, exponent));
+    if (exponent < kHighest) bounds.push_back(static_cast<float>(std::ldexp(step, exponent)));
+  }
+  b.keep_precision();
+  const Value size = b.apply(Activation::Function::abs, x);
+  const Value is_past = b.eltwise(Eltwise::Operation::less_equal, b.floats(bounds), b.unsqueeze(size, {-1}));
+  // The first bound is subnormal, and so 0 to some processors.
+  const Value count = b.reduce(Reduce::Operation::sum, b.cast(is_past, ElementType::i32), {-1}, false);
+  const Value power = b.gather(b.floats(powers), b.select(b.equal(size, 0), 0, count));
+  const Value fits =
+      node.flag("saturate", true)
+          ? b.equal(x, x)
+          : b.logical_and(b.less(0, size), b.eltwise(Eltwise::Operation::less_equal, size, powers.back()));
+  return b.select(fits, power, std::numeric_limits<double>::quiet_NaN());
+}
+
 Value convert(Builder& b, const OnnxNode& node, ElementType to) {
   Value x = node.input(0);
-  node.ignore("round_mode");  // Only for float8e8m0, which the IR lacks.
+  if (to == ElementType::f8e8m0 && x.element() != to)
+    return b.cast(power_of_two_near(b, node, b.cast(x, ElementType::f32)), to);
+  node.ignore("round_mode");
   const bool is_8_bit_float = is_float(to) && bit_width(to) == 8;
   if (node.flag("saturate", true) && is_8_bit_float && x.element() != to) {
     x = b.emit(Clamp{lowest_value(to), highest_value(to)}, {b.cast(x, ElementType::f32)});
@@ -102,6 +131,9 @@ constexpr std::array kRows{
     Row{"Dropout", {1}, dropout, kNoLayer},
     Row{"Identity", {1}, identity, kNoLayer},
     Row{"Range", {11}, range, "Range, or a constant"},
+    Row{"com.microsoft.Range", {1}, range, "Range, or a constant"},
+    Row{"MemcpyFromHost", {1}, identity, kNoLayer},
+    Row{"MemcpyToHost", {1}, identity, kNoLayer},
 };
 
 }  // namespace

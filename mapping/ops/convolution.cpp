@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/layers/slicing.hpp"
 #include "mapping/ops/families.hpp"
 #include "mapping/ops/window.hpp"
 
@@ -24,7 +25,6 @@ void derive_pads(Deconvolution& layer, const Shape& input, const Ints* wanted) {
     Dim excess = Dim(window.span(axis)) + layer.output_padding[axis] - window.strides[axis];
     if (wanted != nullptr) {
       excess = excess + input[axis + 2] * window.strides[axis] - (*wanted)[wanted->size() - window.rank() + axis];
-      if (!excess.is_static()) throw Error("output_shape needs a static input size", "set it with --input");
       if (excess.value() < 0) layer.output_padding[axis] = (Dim(layer.output_padding[axis]) - excess).value();
     }
     const std::int64_t total = std::max<std::int64_t>(excess.value(), 0);
@@ -32,6 +32,20 @@ void derive_pads(Deconvolution& layer, const Shape& input, const Ints* wanted) {
     window.pads_end[axis] = total - window.pads_begin[axis];
   }
   window.auto_pad = Window::AutoPad::none;
+}
+
+/// The same as `derive_pads`, for a size that is known only then.
+Value cropped_at_run_time(Builder& b, const OnnxNode& node, Deconvolution layer, const Ints& wanted) {
+  Window& window = layer.window;
+  const bool is_upper = std::exchange(window.auto_pad, Window::AutoPad::none) == Window::AutoPad::same_upper;
+  window.pads_begin = window.pads_end = Ints(window.rank());
+  const Value whole = b.emit(layer, {node.input(0), node.input(1)});
+  const Value sizes =
+      b.concat({b.dims(whole, {0, 1}), b.list({wanted.end() - std::ssize(window.kernel), wanted.end()})});
+  const Value growth = b.sub(sizes, b.shape_of(whole));
+  const Value begin = b.div(b.sub(b.min(growth, 0), is_upper ? 0 : 1), 2);
+  const Value y = b.reshape(b.emit(Pad{}, {whole, begin, b.sub(growth, begin), b.scalar(whole.element(), 0)}), sizes);
+  return node.optional_input(2) ? b.add(y, b.along_axis(node.input(2), 1, y.rank())) : y;
 }
 
 Values conv_transpose(Builder& b, const OnnxNode& node) {
@@ -43,6 +57,8 @@ Values conv_transpose(Builder& b, const OnnxNode& node) {
   const Ints* wanted = node.find<Ints>("output_shape");
   require(wanted == nullptr || wanted->size() == axes || wanted->size() == axes + 2, "output_shape needs {} values",
           axes);
+  if (wanted != nullptr && !x.shape().part(2, x.rank()).is_static())
+    return {cropped_at_run_time(b, node, layer, *wanted)};
   if (wanted != nullptr || layer.window.auto_pad != Window::AutoPad::none) derive_pads(layer, x.shape(), wanted);
   return {b.emit(layer, with_optional_bias(node))};
 }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "ir/layers/slicing.hpp"
+#include "mapping/ops/embedding_bags.hpp"
 #include "mapping/ops/families.hpp"
 
 namespace onnx2ir::mapping {
@@ -61,11 +62,35 @@ Values constant_fill(Builder& b, const OnnxNode& node) {
   return {b.filled(frontend::element_type(node.integer("dtype", 1)), node.number("value", 0), shape)};
 }
 
+Values scale(Builder& b, const OnnxNode& node) { return {b.mul(node.input(0), node.number("scale", 1))}; }
+
+/// alpha * f(beta * x).
+template <Activation::Function F>
+Values scaled_activation(Builder& b, const OnnxNode& node) {
+  return {b.mul(b.apply(F, b.mul(node.input(0), node.required<float>("beta"))), node.required<float>("alpha"))};
+}
+
+/// PyTorch's embedding_bag. Each row of indices is a bag, unless offsets say where the bags start in one long list.
+Values aten(Builder& b, const OnnxNode& node) {
+  node.choice<bool>("operator", {{"embedding_bag", true}});
+  for (const char* name : {"scale_grad_by_freq", "sparse", "overload_name"}) node.ignore(name);
+  const std::int64_t mode = node.required<std::int64_t>("mode");
+  require(mode == 0 || mode == 1, "mode {} is not supported, only sums and means", mode);
+  Value offsets = node.optional_input(2);
+  if (node.flag("include_last_offset") && offsets) offsets = b.slice(offsets, 0, 0, -1);
+  return {embedding_bags(b, {node.input(0), node.input(1), offsets, node.optional_input(3), mode == 1})};
+}
+
 constexpr std::array kRows{
     Row{"Affine", {1}, affine, "ScaleShift"},
     Row{"ConstantFill", {1}, constant_fill, "Broadcast, or a constant"},
     Row{"Crop", {1}, crop, "Slice", "Crop"},
     Row{"ImageScaler", {1}, image_scaler, "ScaleShift"},
+    Row{"ATen", {1}, aten, "Gather, Reduce or ScatterND"},
+    Row{"org.pytorch.aten.ATen", {1}, aten, "Gather, Reduce or ScatterND"},
+    Row{"ParametricSoftplus", {1}, scaled_activation<Activation::Function::softplus>, "Activation, Eltwise"},
+    Row{"Scale", {1}, scale, "Eltwise", "Power"},
+    Row{"ScaledTanh", {1}, scaled_activation<Activation::Function::tanh>, "Activation, Eltwise"},
 };
 
 }  // namespace

@@ -6,12 +6,12 @@
 
 namespace onnx2ir::mapping {
 
-// Each file in this folding holds one family of operators, and ends with its rows of the table.
+// Each file in this folder holds one family of operators, and ends with its rows of the table.
 std::span<const Row> activation_rows();
 std::span<const Row> arithmetic_rows();
 std::span<const Row> attention_rows();
 std::span<const Row> bit_cast_rows();
-std::span<const Row> classical_rows();
+std::span<const Row> onnx_ml_rows();
 std::span<const Row> constant_rows();
 std::span<const Row> control_rows();
 std::span<const Row> convolution_rows();
@@ -20,6 +20,13 @@ std::span<const Row> einsum_rows();
 std::span<const Row> experimental_rows();
 std::span<const Row> indexing_rows();
 std::span<const Row> layer_normalization_rows();
+std::span<const Row> positions_rows();
+std::span<const Row> linear_attention_rows();
+std::span<const Row> packing_rows();
+std::span<const Row> experts_rows();
+std::span<const Row> group_query_attention_rows();
+std::span<const Row> svm_rows();
+std::span<const Row> encoders_rows();
 std::span<const Row> matrix_rows();
 std::span<const Row> microsoft_attention_rows();
 std::span<const Row> microsoft_fused_rows();

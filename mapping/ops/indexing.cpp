@@ -47,12 +47,34 @@ Combine read_reduction(const OnnxNode& node) {
                               {{"none", replace}, {"add", sum}, {"mul", prod}, {"min", min}, {"max", max}});
 }
 
+/// `scatter` takes how to combine, the data and the updates. A mean counts the element that was there too.
+template <class Scatter>
+Values scatter_with_reduction(Builder& b, const OnnxNode& node, const Scatter& scatter) {
+  const Value x = node.input(0);
+  const Value updates = node.input(2);
+  if (node.text("reduction", "") != "mean") return {scatter(read_reduction(node), x, updates)};
+  ElementType wide = is_float(x.element()) ? f32 : i64;
+  if (x.element() == f64) wide = f64;
+  const Value sums = scatter(Combine::sum, b.cast(x, wide), b.cast(updates, wide));
+  const Value counts = scatter(Combine::sum, b.filled(wide, 1, b.shape_of(x)), b.filled(wide, 1, b.shape_of(updates)));
+  const Value divisible = is_float(wide) ? sums : b.sub(sums, b.eltwise(Operation::floor_mod, sums, counts));
+  return {b.cast(b.div(divisible, counts), x.element())};
+}
+
 Values scatter_elements(Builder& b, const OnnxNode& node) {
-  return {b.emit(ScatterElements{node.axis(0, node.input(0).rank()), read_reduction(node)}, node.all_inputs())};
+  return scatter_with_reduction(b, node, [&](Combine combine, Value x, Value updates) {
+    return b.emit(ScatterElements{node.axis(0, x.rank()), combine}, {x, node.input(1), updates});
+  });
 }
 
 Values scatter_nd(Builder& b, const OnnxNode& node) {
-  return {b.emit(ScatterND{read_reduction(node)}, node.all_inputs())};
+  const Value indices = node.input(1);
+  return scatter_with_reduction(b, node, [&](Combine combine, Value x, Value updates) {
+    if (indices.dim(-1) != 0) return b.emit(ScatterND{combine}, {x, indices, updates});
+    // An index without entries stands for the whole tensor.
+    const Value zeros = b.filled(i64, 0, shape_with(b, indices, indices.rank() - 1, b.list({1})));
+    return b.squeeze(b.emit(ScatterND{combine}, {b.unsqueeze(x, {0}), zeros, updates}), {0});
+  });
 }
 
 Values tensor_scatter(Builder& b, const OnnxNode& node) {
@@ -193,6 +215,8 @@ constexpr std::array kRows{
     Row{"SoftmaxCrossEntropyLoss", {12}, softmax_cross_entropy_loss, "SoftMax, GatherElements, Eltwise, Reduce"},
     Row{"TensorScatter", {24}, tensor_scatter, "ScatterElements"},
     Row{"Trilu", {14}, trilu, "Select"},
+    Row{"com.microsoft.GatherND", {1}, gather_nd, "GatherND"},
+    Row{"com.microsoft.Trilu", {1}, trilu, "Select"},
 };
 
 }  // namespace

@@ -4,7 +4,9 @@
 
 #include "frontends/onnx/data_types.hpp"
 #include "ir/layers/normalization.hpp"
+#include "mapping/apply.hpp"
 #include "mapping/ops/families.hpp"
+#include "mapping/ops/quantization.hpp"
 
 namespace onnx2ir::mapping {
 namespace {
@@ -105,6 +107,17 @@ Values embed_layer_normalization(Builder& b, const OnnxNode& node) {
   return {scale_and_shift(b, over_features(b, node, sum).standardized(), node.input(5), node.input(6)), lengths, sum};
 }
 
+/// The same with the three tables, the scale and the shift as levels.
+Values quantized_embed_layer_normalization(Builder& b, const OnnxNode& node) {
+  Values inputs{node.input(0), node.optional_input(1)};
+  for (std::size_t index = 2; index <= 6; ++index) {
+    const Value levels = node.optional_input(index);
+    inputs.push_back(levels ? dequantize(b, levels, {node.input(index + 6), node.input(index + 11)}, 0) : levels);
+  }
+  inputs.push_back(node.optional_input(7));
+  return apply_operator(b, "com.microsoft.EmbedLayerNormalization", inputs, attributes_of(node), 2);
+}
+
 constexpr std::array kRows{
     // ONNX Runtime put these two into the default domain before ONNX had them.
     Row{"LayerNormalization", {1}, layer_normalization, "MVN, Eltwise"},
@@ -114,6 +127,7 @@ constexpr std::array kRows{
     Row{"com.microsoft.SimplifiedLayerNormalization", {1}, rms_normalization, "Reduce, Eltwise"},
     Row{"com.microsoft.SkipLayerNormalization", {1}, skip_layer_normalization, "MVN, Eltwise"},
     Row{"com.microsoft.SkipSimplifiedLayerNormalization", {1}, skip_rms_normalization, "Reduce, Eltwise"},
+    Row{"com.microsoft.QEmbedLayerNormalization", {1}, quantized_embed_layer_normalization, "Dequantize, Gather, MVN"},
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "ir/index_arithmetic.hpp"
 #include "ir/layers/indexing.hpp"
 #include "mapping/ops/families.hpp"
+#include "mapping/ops/matrix.hpp"
 
 namespace onnx2ir::mapping {
 namespace {
@@ -21,7 +22,8 @@ Values gemm(Builder& b, const OnnxNode& node) {
   node.ignore("broadcast");
   // Caffe2's exports of opset 6 and before rely on this flattening.
   if (node.opset() <= 6 && left.rank() > 2) left = b.flatten(left, 1);
-  require(left.rank() == 2 && right.rank() == 2, "needs matrices, but has {} and {}", left.shape(), right.shape());
+  require((left.rank() == 2 || (node.opset() >= 29 && left.rank() > 0)) && right.rank() == 2,
+          "needs matrices, but has {} and {}", left.shape(), right.shape());
   const Value product =
       scaled(b, b.matmul(left, right, node.flag("transA"), node.flag("transB")), node.number("alpha", 1));
   const Value addend = node.optional_input(2);
@@ -60,14 +62,49 @@ Values determinant(Builder& b, const OnnxNode& node) {
   return {b.reshape(product, b.dims(x, batch_axes))};
 }
 
+/// Every row meets every group's weights, and the wanted products are picked. Picking the weights would copy them.
+Values grouped_matmul(Builder& b, const OnnxNode& node) {
+  const auto [x, weights, groups] = node.inputs<3>();
+  Value products = b.swap_axes(b.matmul(b.unsqueeze(x, {0}), weights, false, node.flag("transB")), 0, 1);
+  if (const Value bias = node.optional_input(3)) products = b.add(products, bias);
+  return {b.emit(GatherND{1}, {products, b.unsqueeze(groups, {2})})};
+}
+
+Values matmul_integer16(Builder& b, const OnnxNode& node) {
+  const auto [left, right] = node.inputs<2>();
+  const ElementType sum =
+      is_unsigned(left.element()) && is_unsigned(right.element()) ? ElementType::u32 : ElementType::i32;
+  return {b.matmul(b.cast(left, sum), b.cast(right, sum))};
+}
+
+Values cdist(Builder& b, const OnnxNode& node) {
+  const bool takes_root = node.choice<bool>("metric", {{"sqeuclidean", false}, {"euclidean", true}});
+  b.keep_precision();
+  const Value squares = squared_distances(b, node.input(0), node.input(1));
+  return {takes_root ? b.sqrt(squares) : squares};
+}
+
 constexpr std::array kRows{
     Row{"Det", {11}, determinant, "ArgMax, GatherElements, Eltwise"},
     Row{"Gemm", {1}, gemm, "MatMul", "FullyConnected or GEMM"},
     Row{"MatMul", {1}, matmul, "MatMul", "FullyConnected or GEMM"},
+    Row{"GroupedMatMul", {29}, grouped_matmul, "MatMul, GatherND"},
+    Row{"com.microsoft.CDist", {1}, cdist, "MatMul, Eltwise"},
+    Row{"com.microsoft.MatMulInteger16", {1}, matmul_integer16, "Cast, MatMul"},
 };
 
 }  // namespace
 
 std::span<const Row> matrix_rows() { return kRows; }
+
+Value squared_distances(Builder& b, Value rows, Value others) {
+  // From the middle of the others, the rows are as short as they can be.
+  const Value middle = b.reduce(Reduce::Operation::mean, others, {0});
+  const Value x = b.sub(rows, middle);
+  const Value y = b.sub(others, middle);
+  const Value lengths = b.add(b.reduce(Reduce::Operation::sum, b.mul(x, x), {1}),
+                              b.reduce(Reduce::Operation::sum, b.mul(y, y), {1}, false));
+  return b.max(b.sub(lengths, b.mul(b.matmul(x, y, false, true), 2)), 0);
+}
 
 }  // namespace onnx2ir::mapping

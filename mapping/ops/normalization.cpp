@@ -93,8 +93,14 @@ Values mean_variance_normalization(Builder& b, const OnnxNode& node) {
     axes = index_range(node.flag("across_channels") ? 1 : 2, x.rank());
     if (!node.flag("normalize_variance", true)) return {b.sub(x, b.reduce(Reduce::Operation::mean, x, axes))};
   }
-  axes = normalize_axes(axes, x.rank());
+  axes = normalize_axes(axes.empty() ? index_range(0, x.rank()) : axes, x.rank());
   std::ranges::sort(axes);
+  if (const auto* epsilon = node.find<float>("epsilon")) {
+    const Value wide = b.cast(x, working_type(x));
+    const Value centered = b.sub(wide, b.reduce(Reduce::Operation::mean, wide, axes));
+    const Value deviation = b.sqrt(b.reduce(Reduce::Operation::mean, b.mul(centered, centered), axes));
+    return {b.cast(b.div(centered, b.add(deviation, *epsilon)), x.element())};
+  }
   // ONNX adds 1e-9 to the deviation, which only keeps it from being zero.
   return {b.cast(standardized(b, x, axes, 1e-18F), x.element())};
 }

@@ -7,25 +7,12 @@
 #include "ir/layers/normalization.hpp"
 #include "mapping/ops/families.hpp"
 #include "mapping/ops/forest.hpp"
+#include "mapping/ops/onnx_ml.hpp"
 
 namespace onnx2ir::mapping {
 namespace {
 
 using enum ElementType;
-
-/// In the order of TreeEnsemble's post_transform.
-enum class Transform : std::uint8_t { none, softmax, logistic };
-
-Value numbers(Builder& b, const std::vector<double>& values, ElementType element = f32) {
-  return b.constant(Tensor::from_doubles(element, {std::ssize(values)}, values));
-}
-
-/// The input as floats [N, features]; a list is one sample.
-Value samples(Builder& b, const OnnxNode& node) {
-  const Value x = b.cast(node.input(0), node.input(0).element() == f64 ? f64 : f32);
-  require(x.rank() == 1 || x.rank() == 2, "the input has shape {}, but needs one or two axes", x.shape());
-  return x.rank() == 1 ? b.unsqueeze(x, {0}) : x;
-}
 
 Values scaler(Builder& b, const OnnxNode& node) {
   Value x = b.cast(node.input(0), node.input(0).element() == f64 ? f64 : f32);
@@ -64,18 +51,6 @@ Values array_feature_extractor(Builder& b, const OnnxNode& node) {
   return {b.gather(x.rank() == 1 ? b.unsqueeze(x, {0}) : x, b.reshape(node.input(1), Ints{-1}), -1)};
 }
 
-Transform read_transform(const OnnxNode& node) {
-  using enum Transform;
-  return node.choice<Transform>("post_transform", {{"NONE", none}, {"SOFTMAX", softmax}, {"LOGISTIC", logistic}});
-}
-
-Value transformed(Builder& b, Value scores, Transform transform) {
-  if (transform == Transform::none) return scores;
-  require(scores.dim(1) != 1, "runtimes disagree about the post_transform of a single score");
-  return transform == Transform::softmax ? b.emit(SoftMax{1}, {scores})
-                                         : b.apply(Activation::Function::sigmoid, scores);
-}
-
 /// With the attribute's values added, one for each column, if it has any.
 Value shifted(Builder& b, const OnnxNode& node, Value scores, const std::string& name) {
   const std::vector<double> values = read_numbers(node, name);
@@ -87,13 +62,6 @@ Value shifted(Builder& b, const OnnxNode& node, Value scores, const std::string&
 Value linear_scores(Builder& b, const OnnxNode& node, std::int64_t count) {
   const Value weights = b.reshape(numbers(b, read_numbers(node, "coefficients")), {count, -1});
   return shifted(b, node, b.matmul(b.cast(samples(b, node), f32), weights, false, true), "intercepts");
-}
-
-Ints read_labels(const OnnxNode& node, std::string_view name) {
-  if (!node.attribute("classlabels_strings", std::vector<std::string>()).empty()) {
-    throw Error("the labels are strings, which an IR cannot give", "train or export with integer labels");
-  }
-  return node.required<Ints>(name);
 }
 
 /// If `is_candidate` is given, only those classes can win.
@@ -174,6 +142,35 @@ constexpr std::array kRows{
 
 }  // namespace
 
-std::span<const Row> classical_rows() { return kRows; }
+std::span<const Row> onnx_ml_rows() { return kRows; }
+
+Value numbers(Builder& b, const std::vector<double>& values, ElementType element) {
+  return b.constant(Tensor::from_doubles(element, {std::ssize(values)}, values));
+}
+
+Value samples(Builder& b, const OnnxNode& node) {
+  const Value x = b.cast(node.input(0), node.input(0).element() == f64 ? f64 : f32);
+  require(x.rank() == 1 || x.rank() == 2, "the input has shape {}, but needs one or two axes", x.shape());
+  return x.rank() == 1 ? b.unsqueeze(x, {0}) : x;
+}
+
+Value transformed(Builder& b, Value scores, Transform transform) {
+  if (transform == Transform::none) return scores;
+  require(scores.dim(1) != 1, "runtimes disagree about the post_transform of a single score");
+  return transform == Transform::softmax ? b.emit(SoftMax{1}, {scores})
+                                         : b.apply(Activation::Function::sigmoid, scores);
+}
+
+Transform read_transform(const OnnxNode& node) {
+  using enum Transform;
+  return node.choice<Transform>("post_transform", {{"NONE", none}, {"SOFTMAX", softmax}, {"LOGISTIC", logistic}});
+}
+
+Ints read_labels(const OnnxNode& node, std::string_view name) {
+  if (!node.attribute("classlabels_strings", std::vector<std::string>()).empty()) {
+    throw Error("the labels are strings that go on into other nodes", "train or export with integer labels");
+  }
+  return node.required<Ints>(name);
+}
 
 }  // namespace onnx2ir::mapping

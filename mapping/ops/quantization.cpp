@@ -125,19 +125,7 @@ Values dynamic_quantize_linear(Builder& b, const OnnxNode& node) {
 
 // ONNX Runtime's block-quantised weights, which it packs into bytes
 
-ElementType packed_type(const OnnxNode& node) {
-  const std::int64_t bits = node.integer("bits", 4);
-  require(bits == 4 || bits == 8, "weights of {} bits are not supported", bits);
-  return bits == 4 ? u4 : u8;
-}
-
-/// The bytes of a constant, seen as `element`s: `shape` leads, and one more axis takes what remains.
-Value unpacked(Builder& b, const Tensor& bytes, ElementType element, Ints shape) {
-  const std::int64_t rows = element_count(shape);
-  require(bytes.element() == u8 && rows > 0, "{} does not hold packed rows {}", bytes.type(), Shape(shape));
-  shape.push_back(static_cast<std::int64_t>(bytes.byte_size() * 8 / bit_width(element)) / rows);
-  return b.constant(Tensor(element, std::move(shape), bytes.storage()));
-}
+ElementType packed_type(const OnnxNode& node) { return unsigned_type(node.integer("bits", 4)); }
 
 /// One for each scale. Each row is padded to whole bytes, and the middle level is the default.
 Value packed_zero_points(Builder& b, const OnnxNode& node, ElementType element, const Ints& shape) {
@@ -182,6 +170,27 @@ Values gather_block_quantized(Builder& b, const OnnxNode& node) {
       b.gather(dequantize_blocks(b, levels, {scales, zero_points}, blocks), indices, node.integer("gather_axis", 0))};
 }
 
+/// bitsandbytes' 4-bit weights are indices into one of two tables, the first of a pair in the high bits.
+Values matmul_bnb4(Builder& b, const OnnxNode& node) {
+  constexpr std::array kFloats{0.F,  1.F / 192,  2.F / 3,  1.F,  1.F / 3,  0.5F,  1.F / 6,  0.25F,
+                               -0.F, -1.F / 192, -2.F / 3, -1.F, -1.F / 3, -0.5F, -1.F / 6, -0.25F};
+  constexpr std::array kQuantiles{
+      -1.F,          -0.696192801F, -0.525073051F, -0.394917488F, -0.284441382F, -0.18477343F, -0.0910500363F, 0.F,
+      0.0795802996F, 0.160930201F,  0.246112302F,  0.337915242F,  0.440709829F,  0.562617004F, 0.722956836F,   1.F};
+  node.ignore("training_mode");
+  const auto& table = node.flag("quant_type") ? kQuantiles : kFloats;
+  std::vector<float> pairs;
+  for (const float high : table) {
+    for (const float low : table) pairs.insert(pairs.end(), {high, low});
+  }
+  const auto [x, bytes, scales] = node.inputs<3>();
+  const Ints shape{node.required<std::int64_t>("N"), node.required<std::int64_t>("K")};
+  const Value numbers = b.gather(b.cast(b.reshape(b.floats(pairs), {-1, 2}), x.element()), b.cast(bytes, i32));
+  const Value flat = b.slice(b.reshape(numbers, Ints{-1}), 0, 0, element_count(shape));
+  const Value owners = b.div(b.iota(b.dim(flat, 0)), node.required<std::int64_t>("block_size"));
+  return {b.matmul(x, b.reshape(b.mul(flat, b.gather(scales, owners)), shape), false, node.flag("transB", true))};
+}
+
 constexpr std::array kRows{
     Row{"DequantizeLinear", {10}, dequantize_linear, "Dequantize", "Eltwise, or a constant"},
     Row{"DynamicQuantizeLinear", {11}, dynamic_quantize_linear, "Reduce, Quantize"},
@@ -190,6 +199,7 @@ constexpr std::array kRows{
     Row{"com.microsoft.GatherBlockQuantized", {1}, gather_block_quantized, "Dequantize, Gather", "Gather"},
     Row{"com.microsoft.MatMulNBits", {1}, matmul_n_bits, "Dequantize, MatMul", "FullyConnected"},
     Row{"com.microsoft.QuantizeLinear", {1}, quantize_linear, "Quantize"},
+    Row{"com.microsoft.MatMulBnb4", {1}, matmul_bnb4, "Gather, MatMul"},
 };
 
 }  // namespace
@@ -212,5 +222,17 @@ Quantized quantize_dynamically(Builder& b, Value x) {
 }
 
 std::span<const Row> quantization_rows() { return kRows; }
+
+ElementType unsigned_type(std::int64_t bits) {
+  require(bits == 2 || bits == 4 || bits == 8, "weights of {} bits are not supported", bits);
+  return *parse_element_type(fmt::format("u{}", bits));
+}
+
+Value unpacked(Builder& b, const Tensor& bytes, ElementType element, Ints shape) {
+  const std::int64_t rows = element_count(shape);
+  require(bytes.element() == u8 && rows > 0, "{} does not hold packed rows {}", bytes.type(), Shape(shape));
+  shape.push_back(static_cast<std::int64_t>(bytes.byte_size() * 8 / bit_width(element)) / rows);
+  return b.constant(Tensor(element, std::move(shape), bytes.storage()));
+}
 
 }  // namespace onnx2ir::mapping

@@ -26,4 +26,10 @@ struct Quantized {
 /// To u8, on the grid that spans x's values and 0.
 Quantized quantize_dynamically(Builder& b, Value x);
 
+// ONNX Runtime packs its levels into bytes, the first in the low bits.
+
+ElementType unsigned_type(std::int64_t bits);
+/// The bytes of a constant, seen as `element`s: `shape` leads, and one more axis takes what remains.
+Value unpacked(Builder& b, const Tensor& bytes, ElementType element, Ints shape);
+
 }  // namespace onnx2ir::mapping

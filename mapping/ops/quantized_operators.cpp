@@ -195,6 +195,12 @@ Values dynamic_quantize_lstm(Builder& b, const OnnxNode& node) {
   return map_recurrent(b, node, RecurrentCell::Kind::lstm, w, weights(2, 10), round_trip);
 }
 
+Values qlinear_reduce_mean(Builder& b, const OnnxNode& node) {
+  const Value mean = b.reduce(Reduce::Operation::mean, real_input(b, node, 0), node.required<Ints>("axes"),
+                              node.flag("keepdims", true));
+  return quantized_output(b, node, mean, 3);
+}
+
 constexpr std::array kRows{
     Row{"ConvInteger", {10}, conv_integer, "Dequantize, Convolution, Cast"},
     Row{"MatMulInteger", {10}, matmul_integer, "Dequantize, MatMul, Cast"},
@@ -214,6 +220,7 @@ constexpr std::array kRows{
     Row{"com.microsoft.QLinearSigmoid", {1}, qlinear_sigmoid, "Dequantize, Activation, Quantize"},
     Row{"com.microsoft.QLinearSoftmax", {1}, qlinear_softmax, "Dequantize, SoftMax, Quantize"},
     Row{"com.microsoft.QLinearWhere", {1}, qlinear_where, "Dequantize, Select, Quantize"},
+    Row{"com.microsoft.QLinearReduceMean", {1}, qlinear_reduce_mean, "Dequantize, Reduce, Quantize"},
 };
 
 }  // namespace

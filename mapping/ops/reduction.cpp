@@ -1,5 +1,8 @@
 #include <array>
 
+#include "ir/index_arithmetic.hpp"
+#include "ir/layers/indexing.hpp"
+#include "mapping/apply.hpp"
 #include "mapping/ops/families.hpp"
 
 namespace onnx2ir::mapping {
@@ -15,6 +18,8 @@ struct Reduction {
     const bool none_if_empty = node.flag("noop_with_empty_axes");
     if (!axes || axes.shape().element_count() == 0) {
       axes = b.list(index_range(0, none_if_empty ? 0 : node.input(0).rank()));
+    } else if (node.input(0).type().shape) {
+      axes = without_repeats(b, axes, node.input(0).rank());
     }
   }
 
@@ -74,6 +79,30 @@ Values arg_extreme(Builder& b, const OnnxNode& node) {
   return {node.flag("keepdims", true) ? index : b.squeeze(index, {axis})};
 }
 
+/// Each round doubles the number of terms that every element holds.
+Values log_cum_sum_exp(Builder& b, const OnnxNode& node) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  constexpr std::int64_t kLongestAxis = std::int64_t{1} << 30;
+  const Value x = node.input(0);
+  const auto axis = static_cast<std::int64_t>(node.axis(0, x.rank()));
+  b.keep_precision();
+  const Value wide = bit_width(x.element()) < 32 ? b.cast(x, ElementType::f32) : x;
+  const Value places = b.iota(b.dim(x, axis));
+  Value sums = wide;
+  for (std::int64_t distance = 1; distance < (x.dim(axis).is_static() ? x.dim(axis).value() : kLongestAxis);
+       distance *= 2) {
+    const Value is_first = b.along_axis(b.less(places, distance), axis, x.rank());
+    const Value earlier = b.select(is_first, -kInfinity, b.gather(sums, b.max(b.sub(places, distance), 0), axis));
+    // Equal infinities have no difference.
+    const Value gap = b.select(b.equal(sums, earlier), 0, b.apply(Function::abs, b.sub(sums, earlier)));
+    const Value share = apply_operator(b, "Log1p", {b.apply(Function::exp, b.mul(gap, -1))}).front();
+    sums = b.add(b.max(sums, earlier), share);
+  }
+  const Value nans = b.emit(CumSum{}, {b.cast(b.apply(Function::is_nan, wide), ElementType::i32),
+                                       b.scalar(ElementType::i64, static_cast<double>(axis))});
+  return {b.cast(b.select(b.less(0, nans), std::numeric_limits<double>::quiet_NaN(), sums), x.element())};
+}
+
 constexpr std::array kRows{
     Row{"ArgMax", {1}, arg_extreme<false>, "ArgMax"},
     Row{"ArgMin", {1}, arg_extreme<true>, "ArgMax"},
@@ -87,6 +116,7 @@ constexpr std::array kRows{
     Row{"ReduceProd", {1}, reduce<Operation::prod>, "Reduce"},
     Row{"ReduceSum", {1}, reduce<Operation::sum>, "Reduce", "Reshape, Pooling, Reshape, Power"},
     Row{"ReduceSumSquare", {1}, sum_square, "Eltwise, Reduce"},
+    Row{"LogCumSumExp", {29}, log_cum_sum_exp, "Gather, Activation, Eltwise"},
 };
 
 }  // namespace

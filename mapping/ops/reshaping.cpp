@@ -36,7 +36,8 @@ Values flatten(Builder& b, const OnnxNode& node) {
 Values squeeze(Builder& b, const OnnxNode& node) {
   const Value x = node.input(0);
   const Value axes = node.list_operand(b, "axes", 1, 13);
-  if (axes && axes.shape().element_count() != 0) return {b.emit(Squeeze{}, {x, axes})};
+  if (axes && axes.shape().element_count() != 0)
+    return {b.emit(Squeeze{}, {x, x.type().shape ? without_repeats(b, axes, x.rank()) : axes})};
   Ints ones = index_range(0, x.rank());
   std::erase_if(ones, [&](std::int64_t axis) {
     return x.dim(axis).is_static() ? x.dim(axis) != 1 : !node.decide(b.equal(b.squeeze(b.dim(x, axis), {0}), 1));
@@ -93,7 +94,13 @@ Values space_to_depth(Builder& b, const OnnxNode& node) {
   const Value width = b.div(b.dim(x, 3), block);
   const Value split = b.reshape(x, b.concat({b.dims(x, {0, 1}), height, block, width, block}));
   const Value channels = b.mul(b.dim(x, 1), b.mul(block, block));
-  return {b.reshape(b.permute(split, {0, 3, 5, 1, 2, 4}), b.concat({b.dim(x, 0), channels, height, width}))};
+  const bool blocks_first = node.choice<bool>("mode", {{"DCR", true}, {"CRD", false}});
+  return {b.reshape(b.permute(split, blocks_first ? Ints{0, 3, 5, 1, 2, 4} : Ints{0, 1, 3, 5, 2, 4}),
+                    b.concat({b.dim(x, 0), channels, height, width}))};
+}
+
+Values expand_dims(Builder& b, const OnnxNode& node) {
+  return {b.emit(Unsqueeze{}, {node.input(0), b.reshape(b.cast(node.input(1), ElementType::i64), {1})})};
 }
 
 constexpr std::array kRows{
@@ -109,6 +116,7 @@ constexpr std::array kRows{
     Row{"Tile", {1, 5}, tile_one_axis, "Tile"},
     Row{"Transpose", {1}, transpose, "Permute"},
     Row{"Unsqueeze", {1}, unsqueeze, "Unsqueeze", "Reshape"},
+    Row{"com.microsoft.ExpandDims", {1}, expand_dims, "Unsqueeze", "Reshape"},
 };
 
 }  // namespace

@@ -207,6 +207,7 @@ constexpr std::array kRows{
     Row{"GridSample", {16}, grid_sample, "GridSample, or Gather and Eltwise"},
     Row{"MaxRoiPool", {1}, max_roi_pool, "Gather, Reduce"},
     Row{"RoiAlign", {10}, roi_align, "RoiAlign, or Gather and Reduce"},
+    Row{"com.microsoft.GridSample", {1}, grid_sample, "GridSample"},
 };
 
 }  // namespace

@@ -129,7 +129,10 @@ Values cosine_window(Builder& b, const OnnxNode& node, double a0, double a1, dou
 }
 
 Values hann(Builder& b, const OnnxNode& node) { return cosine_window(b, node, 0.5, 0.5); }
-Values hamming(Builder& b, const OnnxNode& node) { return cosine_window(b, node, 25.0 / 46, 21.0 / 46); }
+Values hamming(Builder& b, const OnnxNode& node) {
+  if (node.opset() < 29) return cosine_window(b, node, 25.0 / 46, 21.0 / 46);
+  return cosine_window(b, node, node.number("alpha", 0.54F), node.number("beta", 0.46F));
+}
 Values blackman(Builder& b, const OnnxNode& node) { return cosine_window(b, node, 0.42, 0.5, 0.08); }
 
 /// Triangles over the frequency bins, whose corners are evenly spaced in mels and rounded down to whole bins.

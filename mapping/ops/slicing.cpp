@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "ir/index_arithmetic.hpp"
+#include "ir/layers/indexing.hpp"
 #include "mapping/ops/families.hpp"
 
 namespace onnx2ir::mapping {
@@ -45,12 +46,27 @@ Values split(Builder& b, const OnnxNode& node) {
   return b.emit_all(Split{axis}, {x, sizes});
 }
 
+/// For starts, ends and optional steps whose length is known only at run time. Axes that they omit are kept whole.
+Value slice_every_axis(Builder& b, Value x, const std::array<Value, 3>& bounds, Value axes) {
+  constexpr std::array<std::int64_t, 3> kWhole{0, Builder::kToTheEnd, 1};
+  const Value places = axes ? from_the_front(b, axes, b.list({std::ssize(x.shape())})) : b.iota(b.dim(bounds[0], 0));
+  Values operands{x};
+  for (std::size_t index = 0; index < bounds.size(); ++index) {
+    const Value whole = b.list(Ints(x.rank(), kWhole.at(index)));
+    const Value given = bounds.at(index);
+    operands.push_back(given ? b.emit(ScatterElements{}, {whole, places, b.cast(given, ElementType::i64)}) : whole);
+  }
+  operands.push_back(b.list(index_range(0, x.rank())));
+  return b.emit(Slice{}, operands);
+}
+
 Values slice(Builder& b, const OnnxNode& node) {
-  const bool by_inputs = node.opset() >= 10;
+  const bool by_inputs = node.opset() >= 10 || node.source().op_type == "DynamicSlice";
   const Value starts = by_inputs ? node.input(1) : b.list(node.required<Ints>("starts"));
   const Value ends = by_inputs ? node.input(2) : b.list(node.required<Ints>("ends"));
-  const Value axes = node.list_operand(b, "axes", 3, 10);
+  const Value axes = by_inputs ? node.optional_input(3) : node.list_operand(b, "axes", 3, 10);
   const Value steps = node.optional_input(4);
+  if (!starts.type().is_static()) return {slice_every_axis(b, node.input(0), {starts, ends, steps}, axes)};
   const auto count = static_cast<std::size_t>(starts.shape().element_count().value());
   require(count <= node.input(0).rank(), "{} starts do not suit shape {}", count, node.input(0).shape());
   const auto as_list = [&b](Value given) {
@@ -100,16 +116,19 @@ bool exceeds_mirror(Value x, Value amounts) {
 Values pad(Builder& b, const OnnxNode& node) {
   using enum Pad::Mode;
   const Value x = node.input(0);
-  const bool by_inputs = node.opset() >= 11;
-  const Value pads = by_inputs ? node.input(1) : b.list(node.required<Ints>(node.opset() == 1 ? "paddings" : "pads"));
+  const bool by_inputs = node.opset() >= 11 || !node.source().domain.empty();
+  Value pads = by_inputs ? node.input(1) : b.list(node.required<Ints>(node.opset() == 1 ? "paddings" : "pads"));
   const Value given = node.optional_input(2);
   const Value value = given && given.shape().element_count() != 0 ? b.reshape(given, Ints{})
                                                                   : b.scalar(x.element(), node.number("value", 0));
   const Value axes = node.optional_input(3);
-  const std::int64_t count = axes ? axes.dim(0).value() : static_cast<std::int64_t>(x.rank());
-  require(pads.shape().may_equal({2 * count}), "pads has shape {}, but needs {} values", pads.shape(), 2 * count);
-  const Value begin = on_every_axis(b, b.slice(pads, 0, 0, count), axes, x.rank());
-  const Value end = on_every_axis(b, b.slice(pads, 0, count, 2 * count), axes, x.rank());
+  const Dim count = axes ? axes.dim(0) : Dim(std::ssize(x.shape()));
+  if (pads.rank() == 2 && pads.dim(0) == 1) pads = b.squeeze(pads, {0});
+  require(pads.shape().may_equal({count * 2}), "pads has shape {}, but needs {} values", pads.shape(), count * 2);
+  if (!pads.type().is_static() && count.is_static()) pads = b.reshape(pads, {count.value() * 2});
+  const Value middle = axes ? b.dim(axes, 0) : b.list({count.value()});
+  const Value begin = on_every_axis(b, b.slice(pads, 0, b.list({0}), middle), axes, x.rank());
+  const Value end = on_every_axis(b, b.slice(pads, 0, middle, b.mul(middle, 2)), axes, x.rank());
   const auto mode = node.choice<std::optional<Pad::Mode>>(
       "mode", {{"constant", constant}, {"edge", edge}, {"reflect", reflect}, {"wrap", std::nullopt}});
   if (mode && (mode != reflect || (!exceeds_mirror(x, begin) && !exceeds_mirror(x, end)))) {
@@ -140,6 +159,8 @@ constexpr std::array kRows{
     Row{"Pad", {1}, pad, "Pad"},
     Row{"Slice", {1}, slice, "Slice", "Crop"},
     Row{"Split", {1}, split, "Split"},
+    Row{"DynamicSlice", {1}, slice, "Slice", "Crop"},
+    Row{"com.microsoft.Pad", {1}, pad, "Pad"},
 };
 
 }  // namespace

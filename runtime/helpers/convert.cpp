@@ -94,12 +94,12 @@ void read_by_table(const Tensor& x, std::span<To> out) {
   const std::size_t width = bit_width(x.element());
   std::array<To, 256> table{};
   for (std::uint16_t bits = 0; bits < 1U << width; ++bits) {
-    const int integer = x.element() == i4 && bits >= 8 ? bits - 16 : bits;
+    const int integer = bits > highest_value(x.element()) ? bits - (1 << width) : bits;
     table[bits] = number_cast<To>(is_float(x.element()) ? decode_narrow_float(x.element(), bits) : integer);
   }
   const std::span in = x.values<std::uint8_t>();
   for (std::size_t at = 0; at < out.size(); ++at) {
-    out[at] = table[width == 8 ? in[at] : in[at / 2] >> (at % 2 * 4) & 0xFU];
+    out[at] = table[in[at * width / 8] >> (at * width % 8) & ((1U << width) - 1)];
   }
 }
 
@@ -137,9 +137,10 @@ void write(const Tensor& x, Tensor& y, const Encode& encode) {
   }
   const std::span in = x.values<From>();
   const std::span out = y.writable<std::uint8_t>();
-  for (std::size_t at = 0; at < in.size(); at += 2) {
-    const auto high = at + 1 < in.size() ? encode(in[at + 1]) & 0xFU : 0;
-    out[at / 2] = static_cast<std::uint8_t>((encode(in[at]) & 0xFU) | high << 4U);
+  const std::size_t width = bit_width(y.element());
+  std::ranges::fill(out, 0);
+  for (std::size_t at = 0; at < in.size(); ++at) {
+    out[at * width / 8] |= static_cast<std::uint8_t>((encode(in[at]) & ((1U << width) - 1)) << (at * width % 8));
   }
 }
 

@@ -152,6 +152,8 @@ class RestlessGraph:
         return f"{total} = Size({x}) {test} = Less({total}, {self.constant(self.pick(6, 20))})", f"If({test}) <{bodies}>"
 
     def loop(self, x):
+        if self.may_be_empty:
+            return self.function(x)
         step, goes, state, still, result = (self.fresh() for _ in range(5))
         # A state keeps its rank, so its partner may have no more axes.
         partner = self.pick(*(name for name, sample in self.samples.items() if sample.ndim <= self.samples[x].ndim))

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontends/onnx/data_types.hpp"
+#include "ir/layers/convolution.hpp"
 #include "mapping/table.hpp"
 
 namespace onnx2ir::editing {
@@ -52,14 +53,21 @@ bool must_be_understood(const Step& step) {
   };
   return step.is({"Add", "AveragePool", "Concat", "Conv", "Div", "Expand", "Flatten", "Gather", "MatMul", "MaxPool",
                   "Mul", "Relu", "Reshape", "Softmax", "Sub", "Transpose", "Unsqueeze"}) &&
-         step.node.opset >= 7 && step.node.opset <= mapping::kNewestOpset &&
-         std::ranges::all_of(step.inputs, is_ordinary);
+         step.node.opset >= 7 && std::ranges::all_of(step.inputs, is_ordinary);
 }
 
 bool is_fault(const Problem& problem) {
   // A remedy is offered for a limit of the converter's, such as a size that has to be static.
   return problem.remedy.empty() && problem.cause.find("run time") == std::string::npos &&
          problem.cause.find("supported") == std::string::npos;
+}
+
+/// Before opset 22, ONNX's shape inference counts a last window that starts in the padding, though no runtime computes
+/// it. A constant made from the true size would contradict it, and ONNX Runtime would refuse the model.
+bool is_miscounted_by_runtimes(const Step& step, const Excerpt& excerpt) {
+  if (!step.is({"MaxPool", "AveragePool"}) || step.node.opset >= 22 || step.output() == nullptr) return false;
+  const auto* pooling = excerpt.output().made_by<Pooling>();
+  return pooling != nullptr && pooling->round_up && pooling->window.may_start_in_padding();
 }
 
 // Control flow
@@ -185,7 +193,7 @@ void Analysis::learn(Step& step, std::optional<Excerpt>& excerpt) {
   step.is_call = functions_.contains({step.node.domain, step.node.op_type});
   if (step.is_call) {
     learn_call(step);
-  } else if (is_imported_loosely(step)) {
+  } else if (is_imported_loosely(step) || !mapping::has_known_opset(step.node)) {
     guess_outputs(step);
   } else {
     learn_from_importer(step, excerpt);
@@ -194,7 +202,7 @@ void Analysis::learn(Step& step, std::optional<Excerpt>& excerpt) {
 
 void Analysis::learn_from_importer(Step& step, std::optional<Excerpt>& excerpt) {
   excerpt.emplace(std::initializer_list<const Step*>{&step}, Excerpt::Constants::all_known);
-  if (!excerpt->is_exact()) {
+  if (!excerpt->is_exact() || is_miscounted_by_runtimes(step, *excerpt)) {
     if (must_be_understood(step) && std::ranges::any_of(excerpt->problems(), is_fault))
       faults_[&step] = excerpt->problems();
     excerpt.reset();

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "mapping/table.hpp"
 #include "support/text.hpp"
 
 namespace onnx2ir::editing {
@@ -60,7 +61,8 @@ void refuse_graph_lists(const frontend::Node& node) {
 }  // namespace
 
 bool Step::is(std::initializer_list<std::string_view> op_types) const {
-  return node.domain.empty() && !is_call && std::ranges::find(op_types, node.op_type) != op_types.end();
+  return node.domain.empty() && !is_call && mapping::has_known_opset(node) &&
+         std::ranges::find(op_types, node.op_type) != op_types.end();
 }
 
 Body* Step::body(std::string_view name) const {

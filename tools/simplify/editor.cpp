@@ -5,6 +5,7 @@
 
 #include "converter/passes/passes.hpp"
 #include "mapping/import.hpp"
+#include "mapping/table.hpp"
 #include "tools/simplify/analysis.hpp"
 #include "tools/simplify/duplicates.hpp"
 #include "tools/simplify/rules.hpp"
@@ -15,8 +16,14 @@ namespace {
 /// Real models settle in three or four. A later walk picks up what became possible when a value lost a reader.
 constexpr int kMostWalks = 50;
 
-constexpr std::array<Rule, 6> kRules{apply_passes,  merge_into_gemm, skip_reshape,
-                                     merge_concats, merge_slices,    merge_unsqueezes};
+constexpr auto kRules = std::to_array<std::pair<Edit, Rule>>({
+    {Edit::fusion, apply_passes},
+    {Edit::gemm, merge_into_gemm},
+    {Edit::merging, skip_reshape},
+    {Edit::merging, merge_concats},
+    {Edit::merging, merge_slices},
+    {Edit::merging, merge_unsqueezes},
+});
 constexpr std::array<Rewrite, 1> kNoOpRewrites{passes::remove_no_op};
 
 bool is_read(const Term* term) { return term != nullptr && term->readers > 0; }
@@ -45,13 +52,14 @@ std::size_t bytes_freed_with(const Step& step) {
 /// One pass over all steps, in their order.
 class Walk {
  public:
-  Walk(Draft& draft, Analysis& analysis, ConstantPool& pool, Diagnostics& diagnostics)
+  Walk(Draft& draft, Analysis& analysis, ConstantPool& pool, const Settings& settings, Diagnostics& diagnostics)
       : draft_(draft),
+        settings_(settings),
         analysis_(analysis),
         diagnostics_(diagnostics),
         pool_(pool),
         results_(draft),
-        budget_(growth_budget(draft)) {}
+        budget_(std::min(growth_budget(draft), settings.most_growth)) {}
 
   void edit_body(Body& body) {
     std::vector<Step*> kept;
@@ -88,9 +96,9 @@ class Walk {
 
   void edit_control_flow(Step& step, std::vector<Step*>& kept) {
     analysis_.enter(step);
-    Body* const branch = taken_branch(step);
+    Body* const branch = settings_.allows(Edit::branches) ? taken_branch(step) : nullptr;
     if (branch == nullptr) {
-      drop_unread_branch_outputs(draft_, step);
+      if (settings_.allows(Edit::branches)) drop_unread_branch_outputs(draft_, step);
       for (Body* body : step.bodies) edit_body(*body);
       Analysis::leave(step);
       return;
@@ -104,7 +112,7 @@ class Walk {
   }
 
   void share_if_small(Term* term) {
-    if (term != nullptr && term->is_stored && is_small(*term)) pool_.offer(*term);
+    if (term != nullptr && term->is_stored && is_small(*term) && settings_.allows(Edit::sharing)) pool_.offer(*term);
   }
 
   /// Returns whether it changed anything.
@@ -113,8 +121,21 @@ class Walk {
     update_inputs(step);
     std::optional<Excerpt> excerpt;
     analysis_.learn(step, excerpt);
-    return remove_dropout(step, excerpt) || remove_no_op(step, excerpt) || fold(step) || results_.reuse_sizes(step) ||
-           std::ranges::any_of(kRules, [&](Rule rule) { return rule(draft_, step); }) || results_.reuse_twin(step);
+    if (!mapping::has_known_opset(step.node)) return false;
+    const bool shares = settings_.allows(Edit::sharing);
+    return (settings_.allows(Edit::dropout) && remove_dropout(step, excerpt)) ||
+           (settings_.allows(Edit::no_ops) && remove_no_op(step, excerpt)) || fold(step) ||
+           (shares && results_.reuse_sizes(step)) || apply_rules(step) || (shares && results_.reuse_twin(step));
+  }
+
+  bool apply_rules(Step& step) {
+    const auto is_normalized = [](const Term* term) {
+      return term != nullptr && term->producer != nullptr && term->producer->is({"BatchNormalization"});
+    };
+    const bool touches_batch_norm = is_normalized(step.output()) || std::ranges::any_of(step.inputs, is_normalized);
+    if (touches_batch_norm && !settings_.allows(Edit::batch_norm)) return false;
+    return std::ranges::any_of(
+        kRules, [&](const auto& row) { return settings_.allows(row.first) && row.second(draft_, step); });
   }
 
   /// One whose mode is an input of the model stays: it is there to be switched.
@@ -156,6 +177,7 @@ class Walk {
   }
 
   bool fold(Step& step) {
+    if (!settings_.allows(Edit::folding) && !step.is({"Constant"})) return false;
     std::size_t needed = 0;
     for (const Term* output : step.outputs) {
       if (!is_read(output)) continue;
@@ -181,6 +203,7 @@ class Walk {
   }
 
   Draft& draft_;
+  const Settings& settings_;
   Analysis& analysis_;
   Diagnostics& diagnostics_;
   ConstantPool& pool_;
@@ -190,15 +213,15 @@ class Walk {
 
 }  // namespace
 
-void edit(Draft& draft, const frontend::Definitions& functions, Diagnostics& diagnostics) {
+void edit(Draft& draft, const frontend::Definitions& functions, const Settings& settings, Diagnostics& diagnostics) {
   Analysis analysis(functions);
   ConstantPool pool(draft);
   draft.count_readers();
   for (int count = 0; count < kMostWalks; ++count) {
     const std::size_t edits_before = draft.edit_count();
-    Walk walk(draft, analysis, pool, diagnostics);
+    Walk walk(draft, analysis, pool, settings, diagnostics);
     walk.edit_body(draft.main());
-    if (draft.edit_count() == edits_before) walk.share_large_constants();
+    if (draft.edit_count() == edits_before && settings.allows(Edit::sharing)) walk.share_large_constants();
     if (draft.edit_count() == edits_before) break;
     draft.count_readers();
   }

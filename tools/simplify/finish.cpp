@@ -31,6 +31,9 @@ class Finisher {
     // ones.
     for (Term* input : main.inputs) give_name(*input);
     for (Term* output : main.outputs) give_name(*output);
+    for (const Body* body : bodies) {
+      if (body->is_closed) keep_port_names(*body);
+    }
     Terms terms;
     for (const Body* body : bodies) collect_terms(*body, terms);
     for (Term* term : terms) {
@@ -58,7 +61,7 @@ class Finisher {
           output->producer != nullptr ? output->producer->home == &body : output->home == &body && output->name == name;
       const bool can_be_named = is_own || (is_main && !is_input);
       if (!can_be_named || !claimed.insert(output).second) output = add_identity(*output, body);
-      if (is_main || output->is_new) output->name = name;
+      if (is_main || body.is_closed || output->is_new) output->name = name;
       settled.emplace(name, output);
     }
   }
@@ -95,6 +98,15 @@ class Finisher {
 
   void give_name(Term& term) {
     if (named_.insert(&term).second) term.name = names_.take(std::move(term.name));
+  }
+
+  /// A custom operator may find them by name, even where that hides an outer one.
+  void keep_port_names(const Body& body) {
+    for (const Terms& ports : {body.inputs, body.outputs}) {
+      for (const Term* port : ports) {
+        if (named_.insert(port).second) names_.take(port->name);
+      }
+    }
   }
 
   /// A runtime plans its memory by the declared sizes, so those that cannot be vouched for are withdrawn.

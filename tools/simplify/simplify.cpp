@@ -6,6 +6,7 @@
 #include "converter/edit/edit_onnx.hpp"
 #include "frontends/onnx/load.hpp"
 #include "frontends/onnx/save.hpp"
+#include "mapping/table.hpp"
 #include "support/in_file.hpp"
 #include "support/output_file.hpp"
 #include "tools/simplify/analysis.hpp"
@@ -36,22 +37,37 @@ Declarations reshape_inputs(const std::vector<InputSpec>& specs, frontend::Model
   return declarations;
 }
 
+void remove_outputs(const std::vector<std::string>& names, frontend::Graph& graph) {
+  for (const std::string& name : names) {
+    const auto removed =
+        std::erase_if(graph.outputs, [&name](const frontend::ValueInfo& port) { return port.name == name; });
+    require(removed > 0, "the model has no output {}", quote(name));
+  }
+  require(!graph.outputs.empty(), "the model would be left without outputs");
+}
+
 /// Gives the model a simpler graph.
-void simplify_graph(frontend::StoredModel& stored, const std::vector<InputSpec>& specs, Diagnostics& diagnostics) {
+void simplify_graph(frontend::StoredModel& stored, const SimplifyOptions& options, Diagnostics& diagnostics) {
   // The calls stay, but what is wrong with them should be reported as conversion does.
   if (!stored.functions.empty()) frontend::inline_functions(stored);
   frontend::Definitions functions;
   frontend::add_definitions(std::move(stored.functions), "", functions);
 
   frontend::Model& model = stored.model;
-  const Declarations declarations = reshape_inputs(specs, model);
+  const Declarations declarations = reshape_inputs(options.inputs, model);
+  remove_outputs(options.unused_outputs, model.graph);
   editing::Draft draft(model.graph);
   for (std::size_t index = 0; index < model.graph.inputs.size(); ++index) {
     draft.main().inputs[index]->facts = editing::declared_facts(model.graph.inputs[index]);
   }
-  editing::edit(draft, functions, diagnostics);
+  editing::edit(draft, functions, options.settings, diagnostics);
   if (!diagnostics.problems.empty()) throw Error(to_string(diagnostics.problems.front()));
   const auto opset = model.opsets.find("");
+  if (opset != model.opsets.end() && opset->second > mapping::kNewestOpset) {
+    diagnostics.warnings.push_back(
+        {.cause = fmt::format("opset {} is newer than opset {}, so its operators are left as they are", opset->second,
+                              mapping::kNewestOpset)});
+  }
   model.graph = editing::finish(draft, opset != model.opsets.end() ? opset->second : 1, declarations);
   model.ir_version = std::max(model.ir_version, kIrVersionOfPlainInitializers);
 }
@@ -76,7 +92,7 @@ Simplification simplify_file(const std::string& model_path, const std::string& o
     frontend::StoredModel stored = frontend::load_stored_model(source);
     result.operators_before = tally_operators(stored.model.graph);
     Diagnostics diagnostics;
-    simplify_graph(stored, options.inputs, diagnostics);
+    simplify_graph(stored, options, diagnostics);
     result.warnings = std::move(diagnostics.warnings);
     return std::move(stored.model);
   });
@@ -84,10 +100,13 @@ Simplification simplify_file(const std::string& model_path, const std::string& o
   result.size_before = total_size(source.files());
 
   const auto save = [&](const std::string& path) {
-    return in_file(model_path, [&] { return frontend::save_model(model, source, path); });
+    return in_file(model_path, [&] { return frontend::save_model(model, source, path, options.largest_single_file); });
   };
   const auto compare_with = [&](const std::string& path) {
-    result.verification = verify_conversion(model_path, path, {.shapes = options.inputs});
+    VerifyOptions check = options.verification;
+    check.shapes.insert(check.shapes.begin(), options.inputs.begin(), options.inputs.end());
+    if (!options.unused_outputs.empty()) check.conversion.emplace().edits.outputs = names_of(model.graph.outputs);
+    result.verification = verify_conversion(model_path, path, check);
   };
   const bool is_in_place = is_same_file(model_path, output_path);
   if (options.verify && is_in_place) {

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include <limits>
 #include "converter/convert.hpp"
+#include "tools/simplify/settings.hpp"
 #include "tools/verify/verify.hpp"
 
 namespace onnx2ir {
@@ -15,6 +17,13 @@ struct SimplifyOptions {
   std::vector<InputSpec> inputs;
   /// Runs the model and the written file, and compares. A model is replaced by its result only if they agree.
   bool verify = false;
+  /// How that is done. The inputs' shapes there are only for the comparison.
+  VerifyOptions verification;
+  /// Outputs to remove, with whatever only they need.
+  std::vector<std::string> unused_outputs;
+  editing::Settings settings;
+  /// The weights of a larger model go to a file of their own.
+  std::size_t largest_single_file = std::numeric_limits<std::size_t>::max();
 };
 
 struct Simplification {

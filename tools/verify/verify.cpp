@@ -259,9 +259,11 @@ Verification verify_conversion(const std::string& source_path, const std::string
   const Feed given = in_file(source_path, [&] { return given_inputs(source, options); });
 
   if (options.data_folder.empty()) {
-    const auto truth = in_file(source_path, [&] { return run_on_samples(comparer, source, given, options.seed); });
-    warn_of_blind_spots(source, truth.outputs, verification.warnings);
-    add_trial(truth, describe_inputs(truth.inputs, given, options.seed));
+    for (std::uint64_t seed = options.seed; verification.trials.size() < options.trial_count; ++seed) {
+      const auto truth = in_file(source_path, [&] { return run_on_samples(comparer, source, given, seed); });
+      if (seed == options.seed) warn_of_blind_spots(source, truth.outputs, verification.warnings);
+      add_trial(truth, describe_inputs(truth.inputs, given, seed));
+    }
     return verification;
   }
   for (const std::string& folder : find_data_sets(options.data_folder)) {

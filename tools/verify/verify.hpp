@@ -38,6 +38,8 @@ struct VerifyOptions {
   /// ONNX test data, whose inputs are used and whose outputs are taken as the truth.
   std::string data_folder;
   std::uint64_t seed = 0;
+  /// How many sets of inputs to make up, each with the next seed.
+  std::size_t trial_count = 1;
   /// See `compare_elements`. By default 0.001, or 0.05 where either model holds 16-bit floats.
   std::optional<double> tolerance;
   EngineChoice engine;

@@ -129,6 +129,8 @@ Need need_of(const Layer& layer, bool is_in_main_graph, bool is_detector, const 
     if (gap.last >= need.target->release && is_in_scope && gap.applies(layer))
       need = {&target_after(gap.last), std::string(gap.cause)};
   }
+  const auto has_two_bits = [](Value x) { return bit_width(x.element()) == 2; };
+  require(!has_output(layer, has_two_bits), "OpenVINO has 2-bit integers only as weights that are dequantised");
   if (layer.is<Constant, Output, Unconverted>()) return need;
   if (is_first_with(layer, has_unknown_rank)) {
     throw Error("its rank is known only at run time, which OpenVINO cannot load", "fix the input shapes with --input");

@@ -15,6 +15,28 @@
 #include "mapping/recurrence.hpp"
 
 namespace onnx2ir::opset {
+namespace {
+
+/// The Dequantize or Cast once more, with its integer constants of this width in twice as many bits.
+Values with_constants_widened(Builder& b, const Layer& layer, std::size_t width) {
+  using enum ElementType;
+  const auto is_packed = [width](Value x) {
+    return x.constant() != nullptr && is_integer(x.element()) && bit_width(x.element()) == width;
+  };
+  if (!layer.is<Dequantize, Cast>() || std::ranges::none_of(layer.inputs(), is_packed)) return {};
+  const auto [with_sign, without_sign] = width == 2 ? std::pair(i4, u4) : std::pair(i8, u8);
+  Values inputs = layer.inputs();
+  for (Value& input : inputs) {
+    if (!is_packed(input)) continue;
+    const ElementType wider = is_unsigned(input.element()) ? without_sign : with_sign;
+    const std::optional<Tensors> widened = evaluate_constants(Cast{wider}, {input}, {{wider, input.shape()}});
+    require(widened.has_value(), "its {}-bit weights are too large to be widened", width);
+    input = b.constant(widened->front());
+  }
+  return b.emit_all(layer.op(), inputs);
+}
+
+}  // namespace
 
 /// The layers of a network share their mask, and so its broadcast.
 Values complete_attention_mask(Builder& b, const Layer& layer) {
@@ -55,21 +77,10 @@ Values spell_out_recurrence(Builder& b, const Layer& layer) {
 }
 
 /// These releases have the first of two 4-bit numbers in the high half of their byte.
-Values widen_four_bit_constants(Builder& b, const Layer& layer) {
-  const auto is_packed = [](Value x) {
-    return x.constant() != nullptr && is_integer(x.element()) && bit_width(x.element()) == 4;
-  };
-  if (!layer.is<Dequantize, Cast>() || std::ranges::none_of(layer.inputs(), is_packed)) return {};
-  Values inputs = layer.inputs();
-  for (Value& input : inputs) {
-    if (!is_packed(input)) continue;
-    const ElementType wider = is_unsigned(input.element()) ? ElementType::u8 : ElementType::i8;
-    const std::optional<Tensors> bytes = evaluate_constants(Cast{wider}, {input}, {{wider, input.shape()}});
-    require(bytes.has_value(), "its 4-bit weights are too large to be widened");
-    input = b.constant(bytes->front());
-  }
-  return b.emit_all(layer.op(), inputs);
-}
+Values widen_four_bit_constants(Builder& b, const Layer& layer) { return with_constants_widened(b, layer, 4); }
+
+/// OpenVINO has no signed ones, and has changed the order of the unsigned ones within their byte.
+Values widen_two_bit_constants(Builder& b, const Layer& layer) { return with_constants_widened(b, layer, 2); }
 
 Values resample_as_floats(Builder& b, const Layer& layer) {
   if (!layer.is<Resample>() || is_float(layer.output().element()) || bit_width(layer.output().element()) > 16 ||
@@ -96,14 +107,6 @@ Values reflect_by_gathering(Builder& b, const Layer& layer) {
     x = b.gather(x, b.max(b.min(places, b.sub(b.mul(last, 2), places)), 0), axis);
   }
   return {x};
-}
-
-Values cast_scalar_as_list(Builder& b, const Layer& layer) {
-  if (!layer.is<Cast>() || layer.input(0).constant() != nullptr || layer.output().type().shape != Shape()) return {};
-  if (std::min(bit_width(layer.input(0).element()), bit_width(layer.output().element())) > 8) return {};
-  const Value x = layer.input(0);
-  const bool was_list = x.made_by<Squeeze>() != nullptr && x.producer().input(0).rank() == 1;
-  return {b.squeeze(b.emit(layer.op(), {was_list ? x.producer().input(0) : b.unsqueeze(x, {0})}), {0})};
 }
 
 }  // namespace onnx2ir::opset

@@ -14,6 +14,11 @@ namespace {
 
 using Operation = Eltwise::Operation;
 
+/// For a Reduce that drops these axes.
+Values squeezed_apart(Builder& b, const Layer& reduce, const Ints& axes) {
+  return {b.squeeze(b.emit(Reduce{reduce.as<Reduce>()->operation, true}, reduce.inputs()), axes)};
+}
+
 }  // namespace
 
 /// OpenVINO moves a Transpose past the layer, and does not see that the constant adds axes.
@@ -37,7 +42,7 @@ Values squeeze_mean_apart(Builder& b, const Layer& layer) {
   const std::optional<Ints> axes = constant_ints(layer.input(1));
   const auto is_arithmetic = [](const Use& use) { return use.layer->is<Eltwise>(); };
   if (!axes || layer.output().rank() == 0 || std::ranges::none_of(layer.output().uses(), is_arithmetic)) return {};
-  return {b.squeeze(b.emit(Reduce{op->operation, true}, layer.inputs()), *axes)};
+  return squeezed_apart(b, layer, *axes);
 }
 
 /// OpenVINO drops the layer that moves an axis of 1 in the result.
@@ -48,7 +53,12 @@ Values squeeze_before_reshaping(Builder& b, const Layer& layer) {
   const auto reshapes = [](const Use& use) { return use.input == 0 && use.layer->is<Reshape, Permute>(); };
   if (!axes || std::ranges::count(layer.output().shape(), 1) == 0) return {};
   if (std::ranges::none_of(layer.output().uses(), reshapes)) return {};
-  return {b.squeeze(b.emit(Reduce{op->operation, true}, layer.inputs()), *axes)};
+  return squeezed_apart(b, layer, *axes);
+}
+
+Values squeeze_scalar_apart(Builder& b, const Layer& layer) {
+  if (!layer.is<Reduce>() || layer.output().type().shape != Shape() || layer.input(0).rank() == 0) return {};
+  return squeezed_apart(b, layer, index_range(0, layer.input(0).rank()));
 }
 
 /// OpenVINO drops any Convert before a NonZero.
@@ -90,6 +100,37 @@ Values gather_list_at_once(Builder& b, const Layer& layer) {
   if (layer.input(0).rank() != 0 || layer.output().type().shape != Shape{1}) return {};
   const Layer& gather = layer.input(0).producer();
   return {b.gather(gather.input(0), b.unsqueeze(gather.input(1), {0}))};
+}
+
+/// Where one reader can do without a Broadcast, OpenVINO drops it for all.
+Values skip_needless_broadcast(Builder& b, const Layer& layer) {
+  for (std::size_t index = 0; layer.is<Eltwise>() && index < 2; ++index) {
+    const Value x = layer.input(index);
+    if (!x.producer().is<Broadcast>() || x.has_one_use() || layer.input(1 - index) == x) continue;
+    if (!same_shape(layer.input(1 - index), layer.output())) continue;
+    Values inputs = layer.inputs();
+    inputs[index] = x.producer().input(0);
+    return b.emit_all(layer.op(), inputs);
+  }
+  return {};
+}
+
+/// OpenVINO compares the two shapes at places that the shorter lacks.
+Values raise_rank_of_broadcast(Builder& b, const Layer& layer) {
+  if (!layer.is<Eltwise>() || !layer.output().type().shape) return {};
+  Values inputs = layer.inputs();
+  for (Value& x : inputs) {
+    if (!x.producer().is<Broadcast>() || (x.type().is_static() && layer.output().type().is_static())) continue;
+    x = b.unsqueeze(x, index_range(0, layer.output().rank() - x.rank()));
+  }
+  return inputs == layer.inputs() ? Values() : b.emit_all(layer.op(), inputs);
+}
+
+Values select_scalar_slope(Builder& b, const Layer& layer) {
+  const bool is_leaky = is_activation(layer, Activation::Function::relu) && layer.as<Activation>()->alpha != 0;
+  if ((!is_leaky && !is_eltwise(layer, Operation::prelu)) || layer.input(0).rank() > 0) return {};
+  const Value x = layer.input(0);
+  return {b.select(b.less(x, 0), is_leaky ? b.mul(x, layer.as<Activation>()->alpha) : b.mul(x, layer.input(1)), x)};
 }
 
 }  // namespace onnx2ir::opset

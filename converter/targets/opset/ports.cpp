@@ -8,11 +8,9 @@
 namespace onnx2ir::opset {
 namespace {
 
-/// OpenVINO keeps max(x, x), where it drops a Convert to the same type. Its older releases have none for a lone byte.
+/// OpenVINO keeps max(x, x), where it drops a Convert to the same type.
 Value lasting_copy(Builder& b, Value x) {
-  if (x.element() == ElementType::boolean) return b.logical_or(x, x);
-  if (x.rank() == 0 && bit_width(x.element()) == 8) return b.squeeze(lasting_copy(b, b.unsqueeze(x, {0})), {0});
-  return b.max(x, x);
+  return x.element() == ElementType::boolean ? b.logical_or(x, x) : b.max(x, x);
 }
 
 void copy_before(Graph& graph, Layer& output, bool must_last) {
@@ -45,6 +43,7 @@ void copy_dynamic_inputs(Graph& graph) {
 }
 
 void keep_activations_unquantized(Graph& graph) {
+  if (graph.may_round_activations) return;
   bool has_levels = false;
   for_each_layer(graph, [&has_levels](const Layer& layer) {
     const auto* cast = xml::original(layer.op()).as<Cast>();

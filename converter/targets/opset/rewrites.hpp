@@ -125,9 +125,9 @@ Values complete_attention_mask(Builder& b, const Layer& layer);
 Values expand_uneven_attention(Builder& b, const Layer& layer);
 Values spell_out_recurrence(Builder& b, const Layer& layer);
 Values widen_four_bit_constants(Builder& b, const Layer& layer);
+Values widen_two_bit_constants(Builder& b, const Layer& layer);
 Values resample_as_floats(Builder& b, const Layer& layer);
 Values reflect_by_gathering(Builder& b, const Layer& layer);
-Values cast_scalar_as_list(Builder& b, const Layer& layer);
 
 // products.cpp
 Values multiply_matrices_only(Builder& b, const Layer& layer);
@@ -144,6 +144,10 @@ Values keep_special_extremes(Builder& b, const Layer& layer);
 // patterns.cpp
 Values raise_rank_first(Builder& b, const Layer& layer);
 Values squeeze_mean_apart(Builder& b, const Layer& layer);
+Values squeeze_scalar_apart(Builder& b, const Layer& layer);
+Values skip_needless_broadcast(Builder& b, const Layer& layer);
+Values raise_rank_of_broadcast(Builder& b, const Layer& layer);
+Values select_scalar_slope(Builder& b, const Layer& layer);
 Values squeeze_before_reshaping(Builder& b, const Layer& layer);
 Values compare_before_non_zero(Builder& b, const Layer& layer);
 Values select_computed_slopes(Builder& b, const Layer& layer);
