@@ -39,6 +39,11 @@ using Argument = std::vector<std::string>::const_iterator;
 /// The value of an option that was typed without `=`. Moves `next` past it, if it is there.
 std::string take_value(const Option& option, const std::string& typed, Argument& next, Argument end) {
   if (option.kind == Option::Kind::toggle) return next != end && is_truth_value(*next) ? *next++ : "true";
+  if (option.kind == Option::Kind::pairs) {
+    const bool has_value =
+        next != end && !next->starts_with('-') && (is_truth_value(*next) || next->find('=') != std::string::npos);
+    return has_value ? *next++ : "true";
+  }
   if (next == end || next->starts_with("--")) throw UsageError(typed + " needs a value");
   return *next++;
 }

@@ -16,11 +16,15 @@ class UsageError : public std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+/// The value that an option is given.
+using Text = const std::string&;
+
 struct Option {
   enum class Kind : std::uint8_t {
     flag,    ///< Takes no value.
     toggle,  ///< May be followed by True or False. `set` gets "true" or "false".
     single,  ///< The last one given wins.
+    pairs,   ///< May be followed by a value that holds a '='. Without one, `set` gets "true".
     many,    ///< `set` is called for each.
     list,    ///< Takes all values up to the next option. `set` is called for each, or once with none.
   };

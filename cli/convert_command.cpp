@@ -19,11 +19,10 @@ namespace {
 
 namespace fs = std::filesystem;
 using enum Option::Kind;
-using Text = const std::string&;
 
 enum class Verbosity : std::uint8_t { errors, warnings, normal, everything };
 
-struct Arguments {
+struct ConvertArguments {
   std::vector<std::string> models;
   std::string input_model;
   /// The .xml, or else a folder.
@@ -36,23 +35,23 @@ struct Arguments {
   Verbosity verbosity = Verbosity::normal;
 };
 
-void warn(const Arguments& given, const std::string& model, const std::vector<Problem>& warnings) {
+void warn(const ConvertArguments& given, const std::string& model, const std::vector<Problem>& warnings) {
   if (given.verbosity < Verbosity::warnings) return;
   for (const std::string& line : describe_by_kind(warnings)) print_warning(printable(model) + ": " + line);
 }
 
-Conversion prepare(const Arguments& given, const std::string& model) {
+Conversion prepare(const ConvertArguments& given, const std::string& model) {
   Conversion conversion = prepare_conversion(model, given.options);
   warn(given, model, conversion.diagnostics.warnings);
   return conversion;
 }
 
-Verification check(const Arguments& given, const std::string& model, const std::string& xml) {
+Verification check(const ConvertArguments& given, const std::string& model, const std::string& xml) {
   return verify_conversion(
       model, xml, {.op_libraries = given.options.op_libraries, .conversion = given.options, .engine = given.engine});
 }
 
-WrittenIr write_with_progress(const Arguments& given, const Conversion& conversion, const std::string& xml) {
+WrittenIr write_with_progress(const ConvertArguments& given, const Conversion& conversion, const std::string& xml) {
   constexpr std::size_t kLongWrite = 64U << 20U;
   std::optional<ProgressBar> bar;
   return write_conversion(conversion, xml, [&](std::size_t done, std::size_t total) {
@@ -62,7 +61,7 @@ WrittenIr write_with_progress(const Arguments& given, const Conversion& conversi
   });
 }
 
-int convert_one(const Arguments& given, const std::string& model) {
+int convert_one(const ConvertArguments& given, const std::string& model) {
   const std::string xml = output_path(given.output, model, given.options);
   in_file(model, [&] {
     const Conversion conversion = prepare(given, model);
@@ -87,7 +86,7 @@ std::vector<std::string> files_of(const std::string& path) {
 /// Conversions of several models, each of which may fail without harm to the others.
 class Batch {
  public:
-  Batch(const Arguments& given, std::vector<FoundModel> models)
+  Batch(const ConvertArguments& given, std::vector<FoundModel> models)
       : given_(given), models_(std::move(models)), outputs_(distinct_outputs(models_, given.output)) {
     find_sources_in_the_way();
   }
@@ -162,14 +161,14 @@ class Batch {
             human_size(written.bin.size) + (kept > 0 ? fmt::format(" ({} kept FP32)", kept) : ""), xml};
   }
 
-  const Arguments& given_;
+  const ConvertArguments& given_;
   std::vector<FoundModel> models_;
   std::vector<std::string> outputs_;
   std::vector<std::string> in_the_way_;
 };
 
-int convert(const Arguments& given) {
-  check_usage(given.options.edits);
+int convert(const ConvertArguments& given) {
+  check_usage(given.options);
   check_usage(given.engine);
   std::vector<std::string> paths = given.models;
   if (!given.input_model.empty()) paths.push_back(given.input_model);
@@ -201,7 +200,7 @@ Verbosity parse_log_level(const std::string& text) {
   return level == "info" ? Verbosity::normal : Verbosity::everything;
 }
 
-std::vector<Option> path_flags(Arguments& given) {
+std::vector<Option> path_flags(ConvertArguments& given) {
   return {
       {"models", "FILE|DIR", "ONNX models, .xml files of older IRs, or folders to search for .onnx files", many,
        [&given](Text v) { given.models.push_back(v); }},
@@ -234,7 +233,7 @@ std::vector<Option> message_flags(Verbosity& verbosity) {
 }  // namespace
 
 Command convert_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ConvertArguments>();
   return {
       "convert",
       "Convert ONNX models, or older IRs, to an .xml and a .bin",

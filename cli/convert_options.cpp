@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include "cli/console.hpp"
+#include "converter/options/values.hpp"
 #include "support/text.hpp"
 
 namespace onnx2ir::cli {
 namespace {
 
 using enum Option::Kind;
-using Text = const std::string&;
 
 bool is_half_type(std::string_view text) {
   const std::string type = lower_case(text);
@@ -28,8 +28,6 @@ constexpr std::array kRefusals{
     Refusal{"--extension,--extensions", single,
             "OpenVINO extensions cannot be loaded; define the operator as an ONNX function with --op-library, or pass "
             "it through with --keep-unknown and load the extension when you run the IR"},
-    Refusal{"--transform", single,
-            "OpenVINO's transformations cannot be run; apply them to the IR with openvino.passes.Manager"},
     Refusal{"--transformations-config", single,
             "mo's replacements cannot be run; end the model before those nodes with --output, or define them with "
             "--op-library"},
@@ -42,6 +40,20 @@ constexpr std::array kRefusals{
             single, "only ONNX is read; export the model to ONNX first, or use ovc"},
 };
 
+Option::Kind kind_of(const OptionRow& row) {
+  if (row.kind == OptionRow::Kind::pairs) return pairs;
+  return row.kind == OptionRow::Kind::toggle ? toggle : single;
+}
+
+void apply_transform(ConvertOptions& options, Text text) {
+  if (text.empty()) return;
+  const std::optional<std::string> state = state_pairs_of_transform(text);
+  require(state.has_value(),
+          "OpenVINO's transformations cannot be run, but for MakeStateful; apply them to the IR with "
+          "openvino.passes.Manager");
+  set_option(options, "stateful", *state);
+}
+
 void check_framework(Text name) {
   require(lower_case(name) == "onnx", "only onnx is read; export the model to ONNX first, or use ovc");
 }
@@ -52,8 +64,8 @@ std::vector<Option> conversion_flags(ConvertOptions& options) {
   std::vector<Option> flags;
   for (const OptionRow& row : option_table()) {
     const auto set = [&options, &row](Text value) { set_option(options, row.name, value); };
-    flags.push_back({std::string(row.flags), std::string(row.value_name), std::string(row.help),
-                     row.kind == OptionRow::Kind::toggle ? toggle : single, set, false, std::string(row.group)});
+    flags.push_back({std::string(row.flags), std::string(row.value_name), std::string(row.help), kind_of(row), set,
+                     false, std::string(row.group)});
   }
   const auto set_type = [&options](Text type) { set_option(options, "fp16", is_half_type(type) ? "true" : "false"); };
   flags.push_back(
@@ -63,6 +75,7 @@ std::vector<Option> conversion_flags(ConvertOptions& options) {
   };
   flags.push_back({"--keep-shape-ops", "", "Undo --static-shape", toggle, keep_shapes, false,
                    std::ranges::find(flags, "--static-shape", &Option::names)->group});
+  flags.push_back({"--transform", "", "", single, [&options](Text text) { apply_transform(options, text); }});
   return flags;
 }
 

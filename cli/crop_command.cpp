@@ -6,7 +6,7 @@
 namespace onnx2ir::cli {
 namespace {
 
-struct Arguments {
+struct CropArguments {
   crop::Request request;
   std::string folder;
 };
@@ -23,7 +23,7 @@ std::string describe(const crop::Report::Extent& extent) {
   return fmt::format("{} in {}", human_size(extent.bytes), counted(extent.objects, "object"));
 }
 
-int crop_library(Arguments arguments) {
+int crop_library(CropArguments arguments) {
   crop::Request& request = arguments.request;
   if (request.models.empty() == arguments.folder.empty()) {
     throw UsageError("exactly one of --modelFile and --modelFolderPath is required");
@@ -50,8 +50,7 @@ int crop_library(Arguments arguments) {
 
 Command crop_command() {
   using enum Option::Kind;
-  using Text = const std::string&;
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<CropArguments>();
   crop::Request* request = &given->request;
   return {
       "crop",

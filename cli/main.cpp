@@ -1,11 +1,12 @@
 #include "cli/commands.hpp"
+#include "cli/reference.hpp"
 #include "support/process.hpp"
 
 int main(int argc, char** argv) {
   using namespace onnx2ir::cli;
   onnx2ir::share_allocator_with_plugins();
   // clang-format off
-  const std::vector<Command> commands{
+  std::vector<Command> commands{
       convert_command(),
       coverage_command(),
       inspect_command(),
@@ -16,5 +17,6 @@ int main(int argc, char** argv) {
       crop_command(),
   };
   // clang-format on
-  return run_command_line(commands, {argv + 1, argv + argc});
+  commands.push_back(reference_command(commands));
+  return run_command_line(commands, onnx2ir::program_arguments(argc, argv));
 }

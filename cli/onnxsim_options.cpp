@@ -10,7 +10,6 @@ namespace {
 
 using editing::Edit;
 using enum Option::Kind;
-using Text = const std::string&;
 
 constexpr const char* kGroup = "As in onnxsim";
 

@@ -14,10 +14,9 @@ namespace onnx2ir::cli {
 namespace {
 
 using enum Option::Kind;
-using Text = const std::string&;
 using Rows = std::vector<std::vector<std::string>>;
 
-struct Arguments {
+struct ReportArguments {
   std::vector<std::string> models;
   ConvertOptions options;
   std::string html;
@@ -28,7 +27,7 @@ struct Arguments {
   bool workarounds = false;
 };
 
-Option json_flag(Arguments& given) {
+Option json_flag(ReportArguments& given) {
   return {"--json", "", "Print JSON instead", flag, [&given](Text) { given.json = true; }};
 }
 
@@ -87,8 +86,8 @@ void write_page(const Coverage& coverage, const std::string& path) {
   OutputFile::commit({&file});
 }
 
-int report_coverage(const Arguments& given) {
-  check_usage(given.options.edits);
+int report_coverage(const ReportArguments& given) {
+  check_usage(given.options);
   const std::vector<FoundModel> models = find_models(given.models);
   Coverage coverage{given.options.target};
   {
@@ -118,7 +117,7 @@ int list_passes() {
   return kDone;
 }
 
-int list_workarounds(const Arguments& given) {
+int list_workarounds(const ReportArguments& given) {
   Rows rows{{"Name", "Releases", "Situation"}};
   for (const Workaround& row : all_workarounds()) {
     if (given.options.given.empty() || row.releases.overlaps(given.options.target->releases())) {
@@ -129,7 +128,7 @@ int list_workarounds(const Arguments& given) {
   return kDone;
 }
 
-int list_operators(const Arguments& given) {
+int list_operators(const ReportArguments& given) {
   if (given.json && (given.passes || given.workarounds)) throw UsageError("--json lists operators only");
   if (given.passes) return list_passes();
   if (given.workarounds) return list_workarounds(given);
@@ -164,7 +163,7 @@ std::string describe(const Inspection& model) {
   return table(rows, "  ");
 }
 
-int show_model(const Arguments& given) {
+int show_model(const ReportArguments& given) {
   const std::string& path = given.models.front();
   const Inspection model = in_file(path, [&path] { return inspect_model(path); });
   print(given.json ? to_json(model) : printable(path) + '\n' + describe(model));
@@ -174,7 +173,7 @@ int show_model(const Arguments& given) {
 }  // namespace
 
 Command coverage_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ReportArguments>();
   const std::vector<Option> own{
       {"models", "FILE|DIR", "Models, or folders to search for .onnx files", many,
        [given](Text v) { given->models.push_back(v); }, true},
@@ -196,7 +195,7 @@ Command coverage_command() {
 }
 
 Command ops_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ReportArguments>();
   return {"ops",
           "List the supported operators and the layers that they become",
           "  onnx2ir ops\n"
@@ -212,7 +211,7 @@ Command ops_command() {
 }
 
 Command inspect_command() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ReportArguments>();
   return {"inspect",
           "Show a model's inputs, outputs, opsets, layers and weight size",
           "  onnx2ir inspect model.onnx\n"

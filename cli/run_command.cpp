@@ -6,13 +6,13 @@
 namespace onnx2ir::cli {
 namespace {
 
-struct Arguments {
+struct RunArguments {
   std::string model;
   std::vector<std::string> inputs;
   std::string folder;
 };
 
-int run(const Arguments& arguments) {
+int run(const RunArguments& arguments) {
   for (const WrittenOutput& output : run_model(arguments.model, arguments.inputs, arguments.folder)) {
     print(fmt::format("{}: {} {}", output.path, printable(output.name), output.type));
   }
@@ -23,8 +23,7 @@ int run(const Arguments& arguments) {
 
 Command run_command() {
   using enum Option::Kind;
-  using Text = const std::string&;
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<RunArguments>();
   return {
       "run",
       "Run an IR of any version on the built-in runtime",

@@ -11,7 +11,7 @@
 namespace onnx2ir::cli {
 namespace {
 
-struct Arguments {
+struct SimplifyArguments {
   std::string model;
   std::string output;
   SimplifyOptions options;
@@ -44,7 +44,7 @@ std::string summarize(const Simplification& result) {
          row("Size", human_size(result.size_before), human_size(size)) + "\n  Wrote " + paths;
 }
 
-int run(const Arguments& arguments) {
+int run(const SimplifyArguments& arguments) {
   if (arguments.has_more_shapes && !arguments.overwrites_shapes)
     throw UsageError("simplify takes one model and one output");
   const Simplification result = simplify_file(arguments.model, arguments.output, arguments.options);
@@ -58,8 +58,7 @@ int run(const Arguments& arguments) {
 
 Command simplify_command() {
   using enum Option::Kind;
-  using Text = const std::string&;
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<SimplifyArguments>();
   std::vector<InputSpec>* inputs = &given->options.inputs;
   const auto add_shapes = [inputs](Text v) {
     for (InputSpec& spec : parse_input_specs(v)) inputs->push_back(std::move(spec));

@@ -11,7 +11,7 @@
 namespace onnx2ir::cli {
 namespace {
 
-struct Arguments {
+struct VerifyArguments {
   std::string source;
   std::string result;
   VerifyOptions options;
@@ -24,7 +24,7 @@ Number parse_amount(const std::string& text) {
   return *number;
 }
 
-int compare(const Arguments& arguments) {
+int compare(const VerifyArguments& arguments) {
   check_usage(arguments.options.engine);
   if (!arguments.options.data_folder.empty() && !arguments.options.input_files.empty()) {
     throw UsageError("--data brings its own inputs, so it cannot go with --input");
@@ -53,8 +53,7 @@ std::vector<Option> engine_flags(EngineChoice& choice) {
 
 Command verify_command() {
   using enum Option::Kind;
-  using Text = const std::string&;
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<VerifyArguments>();
   VerifyOptions* options = &given->options;
   return {
       "verify",

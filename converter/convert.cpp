@@ -4,17 +4,16 @@
 #include <filesystem>
 #include <new>
 
-#include <fstream>
+#include "converter/companions.hpp"
 #include "converter/edit/edit_onnx.hpp"
 #include "converter/edit/open_sizes.hpp"
 #include "converter/edit/preprocess.hpp"
 #include "converter/edit/rebatch.hpp"
+#include "converter/foreign_ir/read.hpp"
 #include "converter/passes/passes.hpp"
 #include "converter/targets/lowering.hpp"
-#include "converter/ultralytics.hpp"
 #include "ir/layers/basic.hpp"
 #include "ir/xml/net.hpp"
-#include "ir/xml/read.hpp"
 #include "ir/xml/write.hpp"
 #include "mapping/import.hpp"
 #include "support/parallel.hpp"
@@ -64,7 +63,7 @@ void import_onnx(const frontend::Model& model, const ConvertOptions& options, Co
   };
   const auto study = [&] {
     result.operators = tally_operators(model.graph);
-    export_faults = check_dependences(model.graph);
+    if (!model.ir) export_faults = check_dependences(model.graph);
   };
   side_by_side(model.graph.nodes.size() >= kNodesWorthAThread, import, study);
   append(result.diagnostics.warnings, export_faults);
@@ -78,6 +77,11 @@ void lower(const ConvertOptions& options, Conversion& result) {
   try {
     const Target& legal = legalize(
         result.graph, target, {options.tensor_iterator, options.disabled_workarounds, options.strict}, diagnostics);
+    if (options.compressed_levels && !has_failed_already) {
+      result.compressed = compress_weights({*options.compressed_levels, options.group_size}, result.graph);
+      if (result.compressed->empty())
+        diagnostics.warnings.push_back({.cause = "--compress-weights found no large float weights to compress"});
+    }
     // Only now, since legalising computes constants too: 1 / c may overflow FP16 where c does not.
     std::optional<Fp16Plan> fp16;
     if (options.fp16 && !has_failed_already) fp16.emplace(result.graph, target.is_classic());
@@ -91,7 +95,8 @@ void lower(const ConvertOptions& options, Conversion& result) {
 }
 
 /// The way from a graph that has just been imported or read to one that can be written.
-void convert_graph(const PortEdits& ports, const ConvertOptions& options, Optimizer& optimizer, Conversion& result) {
+void convert_graph(const PortEdits& ports, const ConvertOptions& options, Optimizer& optimizer, Conversion& result,
+                   bool was_merged = false) {
   Graph& graph = result.graph;
   Diagnostics& diagnostics = result.diagnostics;
   if (!options.model_name.empty()) graph.name = options.model_name;
@@ -104,6 +109,18 @@ void convert_graph(const PortEdits& ports, const ConvertOptions& options, Optimi
   result.passes = optimizer.counts();
 
   append(diagnostics.problems, mapping::unconverted_nodes(graph));
+  if (options.target->is_classic() && (options.stateful || options.compressed_levels)) {
+    diagnostics.problems.push_back(
+        {.cause = fmt::format("IR v7 is written without {}", options.stateful ? "state" : "compressed weights"),
+         .remedy = fmt::format("target {} or later", to_string(kFirstOpsetRelease))});
+    return;
+  }
+  if (options.stateful && diagnostics.problems.empty()) {
+    make_stateful(*options.stateful, was_merged, graph, diagnostics.warnings);
+    if (options.stateful->is_for_decoder() && !result.source_files.empty())
+      result.model_folder = model_folder_of(result.source_files.front());
+  }
+  if (options.compressed_levels) graph.may_round_activations = true;
   std::optional<Problem> open = dynamic_inputs(graph);
   if (open && options.target->needs_static_shapes()) {
     open->cause.insert(0, fmt::format("IR v{} needs static shapes, but ", options.target->ir_version));
@@ -116,7 +133,7 @@ void convert_graph(const PortEdits& ports, const ConvertOptions& options, Optimi
     diagnostics.warnings.push_back(*open);
   }
   propagate_given_sizes(graph);
-  if (!options.fp16) result.watches = watch_computed_weights(graph);
+  if (!options.fp16 && !options.compressed_levels) result.watches = watch_computed_weights(graph);
   lower(options, result);
   propagate_given_sizes(graph);
 }
@@ -134,12 +151,14 @@ Conversion convert_edited(frontend::Model model, const PortEdits& ports, GivenSi
                           const ConvertOptions& options) {
   Conversion result{options.target};
   Optimizer optimizer(options.disabled_passes);
+  const bool is_ir = model.ir != nullptr;
+  const bool was_merged = options.stateful && options.stateful->is_for_decoder() && prepare_decoder(model);
   import_onnx(std::exchange(model, {}), options, optimizer.folding(), result);
   if (ports.batch_change) rebatch(*ports.batch_change, optimizer.folding(), result.graph);
   result.graph.given_sizes = std::move(sizes);
   check_layers(result.graph, result.diagnostics.warnings);
-  record_options(options, false, result.graph);
-  convert_graph(ports, options, optimizer, result);
+  record_options(options, is_ir, result.graph);
+  convert_graph(ports, options, optimizer, result, was_merged);
   return result;
 }
 
@@ -172,22 +191,6 @@ void protect_sources(const Conversion& conversion, const std::string& target) {
   }
 }
 
-/// Leaves alone a file of that name that is not ours.
-void write_ultralytics_file(const Graph& graph, const std::string& xml_path, std::vector<Problem>& warnings) {
-  const std::optional<std::string> yaml = ultralytics_metadata(graph);
-  if (!yaml) return;
-  const std::string path = std::filesystem::path(xml_path).replace_filename(kUltralyticsFile).string();
-  std::string heading;
-  if (std::ifstream old(path); std::getline(old, heading) && heading + '\n' != kUltralyticsHeading) {
-    warnings.push_back({.cause = fmt::format("{} is kept as it is, though it may describe another model", quote(path)),
-                        .remedy = "delete it to have it written from this model's metadata"});
-    return;
-  }
-  OutputFile file(path);
-  file.append(*yaml);
-  OutputFile::commit({&file});
-}
-
 }  // namespace
 
 Conversion prepare_conversion(const ModelSource& source, const ConvertOptions& options) {
@@ -198,7 +201,7 @@ Conversion prepare_conversion(const ModelSource& source, const ConvertOptions& o
 Conversion prepare_conversion(frontend::Model model, const ConvertOptions& options) {
   const PortEdits ports = edit_onnx(options.edits, model);
   std::optional<Conversion> open;
-  if (has_open_sizes(ports) && !options.static_shape && !options.target->folds_sizes()) {
+  if (has_open_sizes(ports) && !options.static_shape && !options.stateful && !options.target->folds_sizes()) {
     open = convert_with_open_sizes(model, ports, options);
     if (open && open->diagnostics.warnings.empty()) return std::move(*open);
   }
@@ -210,13 +213,19 @@ Conversion prepare_conversion(frontend::Model model, const ConvertOptions& optio
 }
 
 Conversion prepare_ir_conversion(const std::string& xml_path, const ConvertOptions& options) {
-  Conversion result{options.target, xml::read_ir(xml_path)};
+  if (options.edits.changes_nodes()) return prepare_conversion(ir_as_model(xml_path), options);
+  Optimizer optimizer(options.disabled_passes);
+  Conversion result{options.target};
+  {
+    const xml::Net net = xml::read_net(xml_path);
+    result.graph = read_any_ir(net, optimizer.folding());
+    result.diagnostics.warnings = reading_warnings(net);
+  }
   result.source_files = {xml_path, xml::weights_path(xml_path)};
   for_each_layer(result.graph, [&result](const Layer& layer) {
     if (!layer.is<Input, Output, Constant>()) ++result.operators[std::string(layer.op().name())];
   });
   record_options(options, true, result.graph);
-  Optimizer optimizer(options.disabled_passes);
   convert_graph(edits_for_ir(options.edits, result.graph), options, optimizer, result);
   return result;
 }
@@ -260,7 +269,7 @@ WrittenIr write_conversion(const Conversion& conversion, const std::string& xml_
   stream_weights(layout.placements(), bin_file, progress);
   OutputFile::commit({&bin_file, &xml_file});
   WrittenIr written{{xml_path, xml_file.size()}, {bin_path, bin_file.size()}, xml.layer_counts()};
-  write_ultralytics_file(conversion.graph, xml_path, written.warnings);
+  write_companions(conversion, written);
   for (const auto& [weights, warning] : conversion.watches) {
     if (weights->saw_non_finite()) written.warnings.push_back(warning);
   }

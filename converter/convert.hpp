@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "converter/compress/fp16.hpp"
+#include "converter/compress/weights.hpp"
 #include "converter/export_checks.hpp"
 #include "converter/options/options.hpp"
 #include "converter/passes/optimize.hpp"
@@ -32,6 +33,9 @@ struct Conversion {
   Tally operators;
   std::vector<Optimizer::Count> passes;
   std::optional<Fp16Report> fp16;
+  std::optional<std::vector<CompressedWeights>> compressed;
+  /// For OpenVINO GenAI: the folder that holds the model's configuration and its tokenizer.
+  std::optional<std::string> model_folder;
   std::vector<WeightWatch> watches;
   /// Everything that was read, and so must not be overwritten.
   std::vector<std::string> source_files;
@@ -63,6 +67,10 @@ struct WrittenIr {
   Tally layers;
   /// Those that only writing could find.
   std::vector<Problem> warnings;
+  /// The files beside the model that have been copied.
+  std::vector<std::string> copied;
+  /// The command that completes the folder for OpenVINO GenAI, if it is meant for that.
+  std::string tokenizer_command;
 };
 
 /// Writes the .xml and the .bin beside it, or else throws and leaves any earlier ones as they were.

@@ -42,7 +42,7 @@ Values Layer::outputs() const {
 
 bool Layer::is_live() const {
   return std::ranges::any_of(ports_, [](const Value::Port& port) { return !port.uses.empty(); }) ||
-         as<Input>() != nullptr || as<Output>() != nullptr;
+         is<Input, Output>() || traits().has_effect;
 }
 
 Problem problem_at(const Layer& layer, std::string cause, std::string remedy) {

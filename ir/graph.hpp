@@ -137,7 +137,7 @@ class Layer {
   Value output(std::size_t index = 0) const { return Value(&ports_.at(index)); }
   Values outputs() const;
 
-  /// Whether the graph needs it: it has a consumer, or is an input or output.
+  /// Whether the graph needs it: it has a consumer or an effect, or is an input or output.
   bool is_live() const;
 
  private:

@@ -8,7 +8,7 @@ namespace onnx2ir {
 namespace {
 
 /// Bit patterns here leave out the sign.
-struct Format {
+struct Encoding {
   int exponent_bits;
   int fraction_bits;
   unsigned largest;
@@ -19,7 +19,7 @@ struct Format {
   unsigned sign() const { return 1U << (exponent_bits + fraction_bits); }
 };
 
-Format format_of(ElementType type) {
+Encoding encoding_of(ElementType type) {
   switch (type) {
     case ElementType::f4e2m1: return {2, 1, 0x7, 0x7, 0x7};
     case ElementType::f8e4m3: return {4, 3, 0x7E, 0x7F, 0x7F};
@@ -30,7 +30,7 @@ Format format_of(ElementType type) {
   }
 }
 
-double decode_magnitude(const Format& format, unsigned bits) {
+double decode_magnitude(const Encoding& format, unsigned bits) {
   if (bits > format.largest) {
     const bool infinite = bits == format.overflow && bits != format.nan;
     return infinite ? std::numeric_limits<double>::infinity() : std::numeric_limits<double>::quiet_NaN();
@@ -40,7 +40,7 @@ double decode_magnitude(const Format& format, unsigned bits) {
   return std::ldexp(significand, static_cast<int>(binade) + format.smallest_exponent() - format.fraction_bits);
 }
 
-unsigned encode_magnitude(const Format& format, double value) {
+unsigned encode_magnitude(const Encoding& format, double value) {
   if (std::isnan(value)) return format.nan;
   if (std::isinf(value)) return format.overflow;
   const int exponent = std::max(std::ilogb(value), format.smallest_exponent());
@@ -66,14 +66,14 @@ std::uint16_t encode_power(double value) {
 double decode_narrow_float(ElementType type, std::uint16_t bits) {
   if (type == ElementType::f8e8m0)
     return bits == kNoPower ? std::numeric_limits<double>::quiet_NaN() : std::ldexp(1, bits - kPowerBias);
-  const Format format = format_of(type);
+  const Encoding format = encoding_of(type);
   const double magnitude = decode_magnitude(format, bits & (format.sign() - 1));
   return (bits & format.sign()) != 0 ? -magnitude : magnitude;
 }
 
 std::uint16_t encode_narrow_float(ElementType type, double value) {
   if (type == ElementType::f8e8m0) return encode_power(value);
-  const Format format = format_of(type);
+  const Encoding format = encoding_of(type);
   const unsigned sign = std::signbit(value) ? format.sign() : 0;
   return static_cast<std::uint16_t>(sign | encode_magnitude(format, std::fabs(value)));
 }

@@ -11,6 +11,10 @@ struct Traits {
   bool opaque = false;
   /// It gives other numbers each time.
   bool random = false;
+  /// It reads or writes what the model keeps from one run to the next.
+  bool stateful = false;
+  /// It must run even if nothing reads its result.
+  bool has_effect = false;
   /// Each element of the result follows from the inputs' elements at that place, after broadcasting.
   bool elementwise = false;
   /// The results hold elements of the first input, unchanged. The other inputs only say which.

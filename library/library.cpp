@@ -36,6 +36,9 @@ constexpr auto kFields = std::to_array<std::pair<std::string_view, Texts (*)(con
     {"ir_version", ir_version},
     {"target", field<&Options::target>},
     {"strict", field<&Options::strict>},
+    {"stateful", field<&Options::stateful>},
+    {"compress_weights", field<&Options::compress_weights>},
+    {"group_size", field<&Options::group_size>},
     {"input", field<&Options::input>},
     {"input_shape", field<&Options::input_shape>},
     {"output", field<&Options::output>},
@@ -100,6 +103,10 @@ Converted convert_source(const ModelSource& source, const std::string& destinati
     const WrittenIr written = write_conversion(conversion, output_path(destination, source.path, options));
     Converted result{written.xml.path, written.bin.path, written.layers};
     result.compatibility = compatibility(*conversion.runs_in);
+    result.tokenizer_command = written.tokenizer_command;
+    for (const CompressedWeights& weights : conversion.compressed.value_or(std::vector<CompressedWeights>())) {
+      result.weight_errors[printable(weights.layer)] = weights.matrix->relative_error();
+    }
     for (const auto& [constant, reason] : conversion.fp16.value_or(Fp16Report()).kept) {
       result.kept_fp32[printable(constant)] = reason;
     }

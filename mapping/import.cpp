@@ -1,6 +1,8 @@
 #include "mapping/import.hpp"
 
+#include <algorithm>
 #include "ir/layers/basic.hpp"
+#include "mapping/ir_model.hpp"
 #include "mapping/labels.hpp"
 #include "mapping/scope.hpp"
 #include "mapping/sequence.hpp"
@@ -74,12 +76,28 @@ Graph import_tensors(const frontend::Model& model, ConstantEvaluator* folding, D
   return graph;
 }
 
+void adopt_description(const Graph& original, Graph& graph) {
+  graph.metadata = original.metadata;
+  graph.runtime_options = original.runtime_options;
+  graph.other_info = original.other_info;
+  graph.may_round_activations = original.may_round_activations;
+  const auto adopt = [](const std::vector<Layer*>& old_ports, const std::vector<Layer*>& ports) {
+    for (Layer* port : ports) {
+      const auto twin = std::ranges::find(old_ports, port->name(), &Layer::name);
+      if (twin != old_ports.end()) Graph::set_op(*port, (*twin)->op());
+    }
+  };
+  adopt(original.inputs(), graph.inputs());
+  adopt(original.outputs(), graph.outputs());
+}
+
 }  // namespace
 
 Graph import_model(const frontend::Model& model, ConstantEvaluator* folding, Diagnostics& diagnostics,
                    const ImportOptions& options) {
   std::optional<NumericOutputs> numeric = with_numeric_outputs(model);
   Graph graph = import_tensors(numeric ? numeric->model : model, folding, diagnostics, options);
+  if (model.ir) adopt_description(model.ir->graph, graph);
   if (!numeric) return graph;
   graph.other_info = std::move(numeric->labels);
   diagnostics.warnings.insert(diagnostics.warnings.end(), numeric->warnings.begin(), numeric->warnings.end());

@@ -17,6 +17,10 @@ struct ImportOptions {
   Unknown unknown = Unknown::refuse;
 };
 
+/// Marks a GroupQueryAttention node whose cache only grows at its end, and is padded on the left. Its input 5 is then
+/// the model's attention mask and its input 9 the positions.
+inline constexpr std::string_view kAppendsToCache = "onnx2ir_appends_to_cache";
+
 /// Maps every node to layers. One that cannot be mapped becomes an Unconverted layer, so this always returns a graph.
 Graph import_model(const frontend::Model& model, ConstantEvaluator* folding, Diagnostics& diagnostics,
                    const ImportOptions& options = {});

@@ -5,6 +5,7 @@
 #include "ir/layers/basic.hpp"
 #include "ir/layers/reshaping.hpp"
 #include "mapping/extension.hpp"
+#include "mapping/ir_model.hpp"
 #include "mapping/refusals.hpp"
 #include "mapping/sequence.hpp"
 #include "mapping/table.hpp"
@@ -23,7 +24,7 @@ bool has_no_type(Value value) { return value && value.element() == ElementType::
 
 /// Reports the operators that the table lacks, in a node and in subgraphs that could not be entered.
 void report_unknown_operators(const frontend::Node& node, std::vector<Problem>& problems) {
-  if (find_row(operator_name(node), node.opset) == nullptr) {
+  if (node.ir_layer == nullptr && find_row(operator_name(node), node.opset) == nullptr) {
     const std::string_view reason = reason_to_refuse(node);
     problems.push_back(
         problem_with(node, fmt::format("the operator is not supported{}{}", reason.empty() ? "" : ": ", reason),
@@ -163,8 +164,9 @@ void Scope::map_node(const frontend::Node& node) {
 Values Scope::try_mapping(const frontend::Node& node, const Values& inputs, std::vector<Problem>& problems) {
   const Row* row = find_row(operator_name(node), node.opset);
   const bool keeps_unknown = shared_.options.unknown != ImportOptions::Unknown::refuse;
-  if ((row != nullptr || keeps_unknown) && std::ranges::none_of(inputs, has_no_type)) {
+  if ((row != nullptr || keeps_unknown || node.ir_layer != nullptr) && std::ranges::none_of(inputs, has_no_type)) {
     try {
+      if (node.ir_layer != nullptr) return node.ir_layer->add(builder_, inputs);
       const OnnxNode view(*this, node, inputs);
       if (row == nullptr) {
         return extension(builder_, view, shared_.options.unknown == ImportOptions::Unknown::keep_with_declared_sizes);

@@ -1,9 +1,7 @@
-// The native half of the Python package. It takes and gives plain values; onnx2ir/__init__.py makes them Pythonic.
-
-#include <pybind11/pybind11.h>
-#include <pybind11/stl.h>
-
-#include "ir/xml/read.hpp"
+// The native half of the Python package. It has a C interface and needs nothing of Python, so that one build serves
+// every version. onnx2ir/_native.py calls it through ctypes.
+#include <nlohmann/json.hpp>
+#include "converter/foreign_ir/read.hpp"
 #include "library/library.hpp"
 #include "support/in_file.hpp"
 #include "support/suggestions.hpp"
@@ -16,133 +14,162 @@
 namespace onnx2ir {
 namespace {
 
-namespace py = pybind11;
-using namespace py::literals;
+using Json = nlohmann::json;
 
-/// A tensor as its element type, its shape and its bytes.
-using Array = std::tuple<std::string, Ints, py::bytes>;
-using Arrays = std::map<std::string, Array>;
+/// A call's arguments are a JSON object, in which the number of a blob stands for its bytes. Paths are blobs, since a
+/// file's name need not be UTF-8. The answer is JSON too, and is followed by the bytes that it refers to.
+class Call {
+ public:
+  Call(const char* arguments, const char* const* blobs, const std::size_t* sizes)
+      : arguments_(Json::parse(arguments)), blobs_(blobs), sizes_(sizes) {}
 
-/// The Python exception for whatever is wrong with a model or a file.
-struct Failure : std::runtime_error {
-  using runtime_error::runtime_error;
+  const Json& operator[](const char* name) const { return arguments_.at(name); }
+  std::string text(const Json& blob) const { return std::string(view(blob)); }
+  std::string text(const char* name) const { return text(arguments_.at(name)); }
+  Bytes bytes(const Json& blob) const { return std::as_bytes(std::span(view(blob))); }
+
+  ModelSource source() const {
+    return (*this)["is_path"] ? ModelSource(text("model")) : ModelSource(bytes((*this)["model"]));
+  }
+
+  ConvertOptions options() const {
+    Graph::Metadata given;
+    for (const Json& option : (*this)["options"]) given.emplace_back(option.at(0), text(option.at(1)));
+    return checked_options(given);
+  }
+
+  /// What stands for these bytes in the answer.
+  Json attach(std::string_view contents) {
+    attached_ += contents;
+    return {{"$bytes", {attached_.size() - contents.size(), attached_.size()}}};
+  }
+  const std::string& attached() const { return attached_; }
+
+ private:
+  std::string_view view(const Json& blob) const {
+    return {blobs_[blob.get<std::size_t>()], sizes_[blob.get<std::size_t>()]};
+  }
+
+  Json arguments_;
+  const char* const* blobs_;
+  const std::size_t* sizes_;
+  std::string attached_;
 };
 
-/// `work` throws as the library does.
-template <class Work>
-auto as_library_call(const Work& work) {
-  const py::gil_scoped_release released;
-  try {
-    return work();
-  } catch (const std::runtime_error& error) {
-    throw Failure(printable(error.what(), "\n"));
+Json convert_model(Call& call) {
+  const Converted done = convert_source(call.source(), call.text("destination"), call.options());
+  return {{"xml", call.attach(done.xml_path)},
+          {"bin", call.attach(done.bin_path)},
+          {"layers", done.layers},
+          {"kept_fp32", done.kept_fp32},
+          {"warnings", done.warnings},
+          {"compatibility", done.compatibility},
+          {"weight_errors", done.weight_errors},
+          {"tokenizer_command", done.tokenizer_command}};
+}
+
+Json cover_model(Call& call) {
+  const ConvertOptions options = call.options();
+  return to_json(Coverage{options.target, {cover(call.source(), options, call["in_all_releases"])}});
+}
+
+Json verify_model(Call& call) {
+  VerifyOptions wanted{.engine = {.package = call.text("package")}};
+  if (!call["options"].is_null()) wanted.conversion = call.options();
+  for (const auto& [name, array] : call["inputs"].items()) {
+    const std::optional<ElementType> element = parse_element_type(array.at(0).get<std::string>());
+    if (!element) throw std::invalid_argument(fmt::format("input {} has a type that an IR cannot take", quote(name)));
+    wanted.inputs[name] = Tensor(*element, array.at(1).get<Ints>(), std::make_shared<Buffer>(call.bytes(array.at(2))));
   }
+  VerifySettings settings{.shape = call["shape"],
+                          .data = call.text("data"),
+                          .seed = call["seed"],
+                          .engine = call["engine"],
+                          .device = call["device"]};
+  if (!call["tolerance"].is_null()) settings.tolerance = call["tolerance"].get<double>();
+  const Verified done = verify_files(call.text("model"), call.text("xml"), settings, wanted);
+  return {{"passed", done.passed},
+          {"errors", done.errors},
+          {"first_divergence", done.first_divergence ? Json(*done.first_divergence) : Json()},
+          {"warnings", done.warnings},
+          {"report", done.report},
+          {"errors_at_default_precision", done.errors_at_default_precision}};
 }
 
-template <class Work>
-auto without_gil(const Work& work) {
-  return as_library_call([&work] { return throwing<std::runtime_error>(work); });
-}
-
-Bytes bytes_of(const py::bytes& object) {
-  const auto text = static_cast<std::string_view>(object);
-  return std::as_bytes(std::span(text));
-}
-
-/// Paths come as bytes too, since a file's name need not be UTF-8.
-ModelSource source_of(const py::bytes& model, bool is_path) {
-  return is_path ? ModelSource(static_cast<std::string>(model)) : ModelSource(bytes_of(model));
-}
-
-py::dict convert_model(const py::bytes& model, bool is_path, const std::string& destination,
-                       const Graph::Metadata& options) {
-  const ModelSource source = source_of(model, is_path);
-  const ConvertOptions parsed = checked_options(options);
-  const Converted done = without_gil([&] { return convert_source(source, destination, parsed); });
-  return py::dict("xml"_a = py::bytes(done.xml_path), "bin"_a = py::bytes(done.bin_path), "layers"_a = done.layers,
-                  "kept_fp32"_a = done.kept_fp32, "warnings"_a = done.warnings, "compatibility"_a = done.compatibility);
-}
-
-std::string cover_model(const py::bytes& model, bool is_path, const Graph::Metadata& options, bool in_all_releases) {
-  const ModelSource source = source_of(model, is_path);
-  const ConvertOptions parsed = checked_options(options);
-  return without_gil([&] { return to_json(Coverage{parsed.target, {cover(source, parsed, in_all_releases)}}); });
-}
-
-py::dict verify_model(const std::string& model, const std::string& xml, const Arrays& inputs,
-                      const std::string& shape_text, const std::string& data, std::uint64_t seed,
-                      std::optional<double> tolerance, const std::optional<Graph::Metadata>& options,
-                      const std::string& engine, const std::string& device, const std::string& package) {
-  VerifyOptions wanted{.engine = {.package = package}};
-  if (options) wanted.conversion = checked_options(*options);
-  for (const auto& [name, array] : inputs) {
-    const auto& [type, shape, bytes] = array;
-    const std::optional<ElementType> element = parse_element_type(type);
-    if (!element) throw py::value_error(fmt::format("input {} has a type that an IR cannot take", quote(name)));
-    wanted.inputs[name] = Tensor(*element, shape, std::make_shared<Buffer>(bytes_of(bytes)));
-  }
-  const Verified done = without_gil(
-      [&] { return verify_files(model, xml, {{}, shape_text, data, seed, tolerance, {}, engine, device}, wanted); });
-  return py::dict("passed"_a = done.passed, "errors"_a = done.errors, "first_divergence"_a = done.first_divergence,
-                  "warnings"_a = done.warnings, "report"_a = done.report,
-                  "errors_at_default_precision"_a = done.errors_at_default_precision);
-}
-
-/// The inputs that `verify` would try, by their place in its order of trying. Nothing once there are no more.
-std::optional<Arrays> made_up_inputs(const std::string& xml, std::uint64_t seed, std::size_t attempt) {
-  const std::optional<Feed> feed = without_gil([&]() -> std::optional<Feed> {
-    const Graph graph = xml::read_ir(xml);
-    const std::vector<Recipe> recipes = recipes_for(graph, {});
-    if (attempt >= recipes.size()) return std::nullopt;
-    return sample_inputs(graph, {}, recipes[attempt], seed);
-  });
-  if (!feed) return std::nullopt;
-  Arrays arrays;
-  for (const auto& [name, tensor] : *feed) {
-    const py::bytes bytes(reinterpret_cast<const char*>(tensor.bytes().data()), tensor.byte_size());
-    arrays.emplace(name, Array(to_string(tensor.element()), tensor.shape(), bytes));
+/// The inputs that `verify` would try, by their place in its order of trying. Null once there are no more.
+Json made_up_inputs(Call& call) {
+  const Graph graph = read_any_ir(call.text("xml"));
+  const std::vector<Recipe> recipes = recipes_for(graph, {});
+  const auto attempt = call["attempt"].get<std::size_t>();
+  if (attempt >= recipes.size()) return {};
+  Json arrays = Json::object();
+  for (const auto& [name, tensor] : sample_inputs(graph, {}, recipes[attempt], call["seed"])) {
+    arrays[name] =
+        Json::array({to_string(tensor.element()), tensor.shape(),
+                     call.attach({reinterpret_cast<const char*>(tensor.bytes().data()), tensor.byte_size()})});
   }
   return arrays;
 }
 
-py::dict simplify_model(const std::string& model, const std::string& destination, const std::string& input,
-                        bool check) {
-  const Simplified done = as_library_call([&] { return simplify(model, destination, {input, check}); });
-  return py::dict("operators_before"_a = done.operators_before, "operators_after"_a = done.operators_after,
-                  "warnings"_a = done.warnings);
+Json simplify_model(Call& call) {
+  const Simplified done = simplify(call.text("model"), call.text("destination"), {call["input"], call["verify"]});
+  return {{"operators_before", done.operators_before},
+          {"operators_after", done.operators_after},
+          {"warnings", done.warnings}};
 }
 
-std::string inspect_as_json(const py::bytes& model, bool is_path) {
-  const ModelSource source = source_of(model, is_path);
-  return without_gil([&] { return in_file(source.path, [&] { return to_json(inspect_model(source)); }); });
+Json inspect_source(Call& call) {
+  const ModelSource source = call.source();
+  return in_file(source.path, [&] { return to_json(inspect_model(source)); });
 }
 
-std::string operators_as_json(const std::string& target) {
-  return to_json(supported_operators(*checked_options({{"target", target}}).target));
+Json list_operators(Call& call) { return to_json(supported_operators(*call.options().target)); }
+
+Json escape_name(Call& call) { return escaped_name(call["name"].get<std::string>()); }
+
+/// The version, and for each option whether it is a toggle.
+Json describe_library(Call& /*call*/) {
+  Json options;
+  for (const OptionRow& row : option_table()) options[std::string(row.name)] = row.kind == OptionRow::Kind::toggle;
+  return {{"version", version()}, {"options", options}};
 }
 
-/// For each option, whether it is a toggle.
-std::map<std::string_view, bool> option_names() {
-  std::map<std::string_view, bool> names;
-  for (const OptionRow& row : option_table()) names[row.name] = row.kind == OptionRow::Kind::toggle;
-  return names;
-}
-
-void define(py::module_& module) {
-  py::register_local_exception<Failure>(module, "Error");
-  module.attr("options") = option_names();
-  module.def("escaped_name", escaped_name);
-  module.def("inspect", inspect_as_json);
-  module.attr("version") = version();
-  module.def("convert", convert_model);
-  module.def("coverage", cover_model);
-  module.def("operators", operators_as_json);
-  module.def("verify", verify_model);
-  module.def("made_up_inputs", made_up_inputs);
-  module.def("simplify", simplify_model);
+std::string answer(std::string_view function, Call& call) {
+  const std::map<std::string_view, Json (*)(Call&)> functions{
+      {"convert", convert_model},         {"coverage", cover_model},     {"verify", verify_model},
+      {"made_up_inputs", made_up_inputs}, {"simplify", simplify_model},  {"inspect", inspect_source},
+      {"operators", list_operators},      {"escaped_name", escape_name}, {"library", describe_library}};
+  Json reply;
+  try {
+    reply["result"] = functions.at(function)(call);
+  } catch (const std::invalid_argument& error) {
+    reply["bad_option"] = printable(error.what(), "\n");
+  } catch (const Json::type_error& error) {
+    reply["bad_type"] = error.what();
+  } catch (const std::exception& failure) {
+    const bool is_explained = typeid(failure) == typeid(std::runtime_error);
+    reply["failure"] = printable(is_explained ? failure.what() : describe_failure(failure), "\n");
+  }
+  return reply.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n' + call.attached();
 }
 
 }  // namespace
+
 }  // namespace onnx2ir
 
-PYBIND11_MODULE(_native, module) { onnx2ir::define(module); }  // NOLINT: the macro's own code
+/// Returns the answer, which `onnx2ir_free` takes back; or null if there was no memory for one, or the arguments are no
+/// JSON.
+extern "C" ONNX2IR_API const char* onnx2ir_call(const char* function, const char* arguments, const char* const* blobs,
+                                                const std::size_t* sizes, std::size_t* answer_size) {
+  try {
+    onnx2ir::Call call(arguments, blobs, sizes);
+    const std::string answer = onnx2ir::answer(function, call);
+    auto* const copy = new char[*answer_size = answer.size()];
+    std::ranges::copy(answer, copy);
+    return copy;
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+}
+
+extern "C" ONNX2IR_API void onnx2ir_free(const char* answer) { delete[] answer; }

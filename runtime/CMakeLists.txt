@@ -3,10 +3,10 @@ target_include_directories(onnx2ir_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURR
 # The plain name belongs to the self-contained library.
 set_target_properties(onnx2ir_runtime PROPERTIES OUTPUT_NAME onnx2ir_kernels OPTIMIZE_DEPENDENCIES ON)
 # Folded constants must not depend on whether the processor fuses a multiplication and an addition.
-target_compile_options(onnx2ir_runtime PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
-target_compile_options(onnx2ir_runtime PRIVATE "$<$<CONFIG:Release>:-O3;-ffunction-sections;-fdata-sections>")
+set(kernel_options -ffp-contract=off -fno-math-errno -fno-trapping-math $<$<CONFIG:Release>:-O3>)
 # At -O3, GCC 12 sees an overflow inside fmt 9 that cannot happen.
-target_compile_options(onnx2ir_runtime PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
+list(APPEND kernel_options $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
+target_compile_options(onnx2ir_runtime PRIVATE ${kernel_options})
 
 # Whole networks pass through these, so they are optimised even in a debug build. Few cropped libraries are without
 # them, so their loops are vectorised, but not unrolled and duplicated as -O3 would.
@@ -23,7 +23,6 @@ set_source_files_properties(executor.cpp model.cpp npy.cpp session.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os> SKIP_PRECOMPILE_HEADERS ON)
 
 # Eigen is headers alone, and only its Fourier transform is used.
-find_package(Eigen3 REQUIRED NO_MODULE)
 set_source_files_properties(kernels/dft_kernel.cpp kernels/stft_kernel.cpp
   PROPERTIES COMPILE_OPTIONS "-isystem$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>")
 

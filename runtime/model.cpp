@@ -111,17 +111,27 @@ const std::vector<Port>& Model::inputs() const { return loaded_->inputs; }
 const std::vector<Port>& Model::outputs() const { return loaded_->outputs; }
 
 std::vector<Array> Model::run(const std::vector<Array>& inputs) const {
+  State fresh;
+  return run(inputs, fresh);
+}
+
+std::vector<Array> Model::run(const std::vector<Array>& inputs, State& state) const {
   std::list<Session> borrowed;
   if (const std::scoped_lock held(loaded_->sessions_lock); loaded_->idle_sessions.empty()) {
     borrowed.push_back({.pool = BufferPool()});
   } else {
     borrowed.splice(borrowed.end(), loaded_->idle_sessions, loaded_->idle_sessions.begin());
   }
+  Session& session = borrowed.front();
+  for (const auto& [id, array] : state.variables_) session.variables.emplace(id, array.contents_->tensor);
   Tensors tensors;
   for (const Array& input : inputs) tensors.push_back(input.contents_->tensor);
   std::vector<Array> outputs;
-  for (Tensor& output : loaded_->executor.run(borrowed.front(), std::move(tensors))) {
+  for (Tensor& output : loaded_->executor.run(session, std::move(tensors))) {
     outputs.push_back(Array(Array::Contents{std::move(output)}));
+  }
+  for (auto& [id, tensor] : std::exchange(session.variables, {})) {
+    state.variables_.insert_or_assign(id, Array(Array::Contents{std::move(tensor)}));
   }
   const std::scoped_lock held(loaded_->sessions_lock);
   loaded_->idle_sessions.splice(loaded_->idle_sessions.begin(), borrowed);

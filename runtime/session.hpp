@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include <string>
 #include "ir/tensor.hpp"
 #include "runtime/helpers/memory.hpp"
 
@@ -20,6 +21,8 @@ struct Session {
   std::int64_t most_loop_steps = std::numeric_limits<std::int64_t>::max();
   /// What each layer keeps between its calls, such as a random generator.
   std::map<const void*, std::any> layer_states;
+  /// The variables of a stateful graph that have been assigned, by id.
+  std::map<std::string, Tensor> variables;
 
   /// The contents are unspecified.
   Tensor allocate(ElementType element, Ints shape);

@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 install_build_tools
 install_clang
-install_packages git shellcheck pybind11-dev
+install_packages git shellcheck
 use_test_environment
 pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 

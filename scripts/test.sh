@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 install_build_tools
-install_packages libgtest-dev pybind11-dev chromium dpkg-dev file
+install_packages libgtest-dev chromium dpkg-dev file
 use_test_environment
 scripts/install_releases.sh
 

@@ -1,2 +1,7 @@
-onnx2ir_library(onnx2ir_support)
+if(WIN32)
+  onnx2ir_library(onnx2ir_support FOLDERS . windows)
+  target_compile_definitions(onnx2ir_support PRIVATE NOMINMAX)
+else()
+  onnx2ir_library(onnx2ir_support FOLDERS . posix)
+endif()
 target_link_libraries(onnx2ir_support PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})

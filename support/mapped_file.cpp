@@ -1,19 +1,12 @@
 #include "support/mapped_file.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
 #include <cstdint>
 #include <mutex>
 #include <system_error>
 #include <utility>
 
-#include <poll.h>
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -21,8 +14,6 @@ namespace onnx2ir {
 namespace {
 
 constexpr std::size_t kNotWorthReleasing = 4U << 20U;
-/// A model may keep each tensor in a file of its own, so only the first few stay open.
-constexpr int kHighestKeptDescriptor = 127;
 
 class FileView final : public Storage {
  public:
@@ -64,64 +55,41 @@ class FileView final : public Storage {
   mutable std::unique_ptr<Buffer> copy_;
 };
 
-[[noreturn]] void fail_to_read(const std::string& path) {
-  const std::string cause = std::generic_category().message(errno);
-  fail("cannot open {}: {}", quote(path), cause);
-}
-
-std::vector<std::byte> read_whole(int descriptor, std::size_t expected_size, const std::string& path) {
+std::vector<std::byte> read_whole(const File& file) {
   constexpr std::size_t kStep = 1U << 20U;
-  // The writer of a named pipe gets a moment to arrive. Without one, the pipe is empty.
-  constexpr int kPatienceInMilliseconds = 2000;
-  pollfd wanted{descriptor, POLLIN, 0};
-  poll(&wanted, 1, kPatienceInMilliseconds);
-  fcntl(descriptor, F_SETFL, O_RDONLY);
-
   std::vector<std::byte> contents;
-  contents.reserve(expected_size + kStep);
+  contents.reserve(file.size() + kStep);
   for (std::size_t size = 0;;) {
     if (size == contents.size()) contents.resize(size + kStep);
-    const ssize_t count = read(descriptor, contents.data() + size, contents.size() - size);
-    if (count < 0 && errno != EINTR) fail_to_read(path);
-    size += std::max<ssize_t>(count, 0);
+    const std::size_t count = file.read(std::span(contents).subspan(size));
+    size += count;
     if (count != 0) continue;
     contents.resize(size);
     return contents;
   }
 }
 
-void* address_of(Bytes bytes) { return const_cast<std::byte*>(bytes.data()); }
-
 }  // namespace
 
-std::shared_ptr<const MappedFile> MappedFile::open(const std::string& path, Pipes pipes) {
-  std::shared_ptr<MappedFile> file(new MappedFile());
-  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  file->descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file->descriptor_ < 0) fail_to_read(path);
-  struct stat status{};
-  if (fstat(file->descriptor_, &status) != 0) fail_to_read(path);
-  require(!S_ISDIR(status.st_mode), "{} is a folder, not a file", quote(path));
-  require(S_ISREG(status.st_mode) || (S_ISFIFO(status.st_mode) && pipes == Pipes::read), "{} is not a regular file",
+std::shared_ptr<const MappedFile> MappedFile::open(const std::string& path, Pipes pipes) try {
+  File file = File::open_to_read(path);
+  const File::Kind kind = file.kind();
+  require(kind != File::Kind::folder, "{} is a folder, not a file", quote(path));
+  require(kind == File::Kind::regular || (kind == File::Kind::pipe && pipes == Pipes::read), "{} is not a regular file",
           quote(path));
-
-  const auto size = static_cast<std::size_t>(status.st_size);
-  if (const void* const address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file->descriptor_, 0);
-      address != MAP_FAILED) {
-    file->bytes_ = {static_cast<const std::byte*>(address), size};
-  } else {
-    file->bytes_ = file->memory_ = read_whole(file->descriptor_, size, path);
-  }
-  if (!file->memory_.empty() || file->bytes_.size() <= kNotWorthReleasing ||
-      file->descriptor_ > kHighestKeptDescriptor) {
-    close(std::exchange(file->descriptor_, -1));
-  }
-  return file;
+  std::shared_ptr<MappedFile> mapped(new MappedFile());
+  mapped->bytes_ = file.map();
+  if (mapped->bytes_.empty()) mapped->bytes_ = mapped->memory_ = read_whole(file);
+  // A model may keep each tensor in a file of its own.
+  if (mapped->memory_.empty() && mapped->bytes_.size() > kNotWorthReleasing && !file.is_one_too_many())
+    mapped->file_ = std::move(file);
+  return mapped;
+} catch (const std::system_error& error) {
+  fail("cannot open {}: {}", quote(path), error.code().message());
 }
 
 MappedFile::~MappedFile() {
-  if (!bytes_.empty() && memory_.empty()) munmap(address_of(bytes_), bytes_.size());
-  if (descriptor_ >= 0) close(descriptor_);
+  if (!bytes_.empty() && memory_.empty()) File::unmap(bytes_);
 }
 
 std::shared_ptr<const Storage> MappedFile::view(std::size_t offset, std::size_t size) const {
@@ -136,17 +104,21 @@ void MappedFile::release(std::size_t offset, std::size_t size) const {
   if (bytes_.size() <= kNotWorthReleasing || !memory_.empty()) return;
   const std::size_t first = offset / kBlock * kBlock;
   const std::size_t last = std::min((offset + size + kBlock - 1) / kBlock * kBlock, bytes_.size());
-  madvise(address_of(bytes_.subspan(first)), last - first, MADV_DONTNEED);
+  File::drop_pages(bytes_.subspan(first, last - first));
 }
 
 std::unique_ptr<Buffer> MappedFile::copy(std::size_t offset, std::size_t size) const {
   auto buffer = std::make_unique<Buffer>(size);
-  void* const target = address_of({buffer->data(), size});
-  const ssize_t count = descriptor_ < 0 ? -1 : pread(descriptor_, target, size, static_cast<off_t>(offset));
-  if (count >= 0 && std::cmp_less(count, std::min<std::size_t>(size, kNotWorthReleasing))) throw Error(kInputCutShort);
-  if (std::cmp_not_equal(count, size)) {
-    std::ranges::copy(bytes_.subspan(offset, size), static_cast<std::byte*>(target));
+  const std::span<std::byte> target(const_cast<std::byte*>(buffer->data()), size);
+  if (!file_.is_open()) {
+    std::ranges::copy(bytes_.subspan(offset, size), target.begin());
     release(offset, size);
+    return buffer;
+  }
+  for (std::size_t done = 0; done < size;) {
+    const std::size_t count = file_.read_at(offset + done, target.subspan(done));
+    if (count == 0) throw Error(kInputCutShort);
+    done += count;
   }
   return buffer;
 }

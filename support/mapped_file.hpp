@@ -6,7 +6,7 @@
 
 #include <cstdint>
 #include <vector>
-#include "support/storage.hpp"
+#include "support/file.hpp"
 
 namespace onnx2ir {
 
@@ -42,8 +42,8 @@ class MappedFile : public std::enable_shared_from_this<MappedFile> {
   Bytes bytes_;
   /// The contents, if they are not mapped.
   std::vector<std::byte> memory_;
-  /// Negative once the file has been closed.
-  int descriptor_ = -1;
+  /// Stays open only if copying from it is worth that.
+  File file_;
 };
 
 }  // namespace onnx2ir

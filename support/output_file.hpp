@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "support/storage.hpp"
+#include "support/file.hpp"
 
 namespace onnx2ir {
 
@@ -33,18 +33,16 @@ class OutputFile {
   static void commit(std::initializer_list<OutputFile*> files);
 
  private:
-  void open_temporary();
-  void give_temporary_name();
-  /// If there is an old file, takes its owner and mode, and reaches the disk before that is given up.
-  void prepare_to_replace() const;
-  [[noreturn]] void fail_with(int error_number) const;
+  /// Calls `work`, and names this file in a failure of the system.
+  template <class Work>
+  void attempt(const Work& work) const;
 
   std::string path_;
   /// Where the path leads, if it is a symbolic link.
   std::string target_;
   /// Empty while the file has no name at all.
   std::string temporary_path_;
-  int descriptor_ = -1;
+  File file_;
   std::size_t size_ = 0;
 };
 
@@ -61,8 +59,5 @@ class ScratchFolder {
  private:
   std::string path_;
 };
-
-/// Whether both paths lead to one file that exists.
-bool is_same_file(const std::string& a, const std::string& b);
 
 }  // namespace onnx2ir

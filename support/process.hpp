@@ -5,6 +5,9 @@
 
 namespace onnx2ir {
 
+/// The program's arguments without its name, in UTF-8 where the system has another encoding for them.
+std::vector<std::string> program_arguments(int count, char** values);
+
 /// The folders that the system searches first for shared libraries, as the user has set them.
 std::vector<std::string> library_folders();
 

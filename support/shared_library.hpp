@@ -4,6 +4,9 @@
 
 namespace onnx2ir {
 
+/// What this system calls the file of a library: "libopenvino_c.so" or "openvino_c.dll".
+std::string shared_library_file(std::string_view name);
+
 /// A library that is loaded while the program runs. It stays loaded, since it may have started threads.
 class SharedLibrary {
  public:

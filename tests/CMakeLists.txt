@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED)
-
 add_custom_target(unit_tests)
 
 # One program per source folder, linked against that folder's library alone.

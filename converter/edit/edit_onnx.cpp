@@ -7,6 +7,8 @@
 #include "converter/edit/batch.hpp"
 #include "converter/edit/trial_import.hpp"
 #include "frontends/onnx/cut.hpp"
+#include "ir/layers/state.hpp"
+#include "mapping/ir_model.hpp"
 #include "support/suggestions.hpp"
 #include "support/text.hpp"
 
@@ -173,7 +175,10 @@ PortEdits edit_onnx(const Edits& edits, frontend::Model& model) {
   const std::vector<std::string> cut = cut_inputs(specs, model);
   std::vector<std::string> listed(specs.size());
   std::ranges::transform(specs, listed.begin(), &InputSpec::name);
-  if (!cut.empty() || !outputs.empty()) drop_leftovers(listed, graph);
+  if (!cut.empty() || !outputs.empty()) {
+    require(!model.ir || !has_state(model.ir->graph), "a stateful IR cannot be cut");
+    drop_leftovers(listed, graph);
+  }
   for (const InputSpec& spec : specs) {
     if (spec.value) freeze(spec, graph);
   }
@@ -187,6 +192,7 @@ PortEdits edit_onnx(const Edits& edits, frontend::Model& model) {
   if (specs.size() < graph.inputs.size()) graph.inputs = original_order;
 
   PortEdits ports = gather_port_edits(edits, names);
+  if (model.ir) assume_layouts(model.ir->graph, ports);
   for (const InputSpec& spec : specs) {
     PortEdits::Port& port = ports.inputs[spec.name];
     port.bounds = spec.bounds;

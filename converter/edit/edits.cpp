@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include <ranges>
+#include "ir/layers/basic.hpp"
 #include "support/suggestions.hpp"
 #include "support/text.hpp"
 
@@ -100,11 +102,23 @@ PortEdits gather_port_edits(const Edits& edits, const PortNames& names) {
 }
 
 PortEdits edits_for_ir(const Edits& edits, const Graph& graph) {
-  if (edits.changes_nodes()) throw Error("an IR cannot be cut or reshaped", "convert the ONNX model instead");
   PortNames names;
   for (const Layer* input : graph.inputs()) names.inputs.push_back(input->name());
   for (const Layer* output : graph.outputs()) names.outputs.push_back(output->name());
-  return gather_port_edits(edits, names);
+  PortEdits ports = gather_port_edits(edits, names);
+  assume_layouts(graph, ports);
+  return ports;
+}
+
+void assume_layouts(const Graph& graph, PortEdits& ports) {
+  for (const Layer* input : graph.inputs()) {
+    const std::string_view text = input->as<Input>()->layout;
+    if (text.size() < 3 || ports.inputs[input->name()].source_layout) continue;
+    std::vector<std::string_view> words;
+    for (const auto word : std::views::split(text.substr(1, text.size() - 2), ','))
+      words.emplace_back(word.begin(), word.end());
+    ports.inputs[input->name()].source_layout.emplace(words);
+  }
 }
 
 std::optional<Problem> dynamic_inputs(const Graph& graph) {

@@ -48,7 +48,7 @@ struct Edits {
   std::vector<ChannelValues> scale_values;
   std::optional<double> scale;
 
-  /// Whether the model is to be cut, frozen or reshaped, which is done to ONNX nodes.
+  /// Whether the model is to be cut, frozen or reshaped, which is done to its nodes.
   bool changes_nodes() const;
   /// Throws if some of the flags cannot go together.
   void check() const;
@@ -98,8 +98,11 @@ struct PortNames {
 /// Sorts the layouts and the preprocessing by tensor. Throws on an unknown name.
 PortEdits gather_port_edits(const Edits& edits, const PortNames& names);
 
-/// For an IR, whose ports can be preprocessed but which cannot be cut or reshaped.
+/// For an IR that is neither cut nor reshaped.
 PortEdits edits_for_ir(const Edits& edits, const Graph& graph);
+
+/// An input for which the user gives no layout has the one that its IR records.
+void assume_layouts(const Graph& graph, PortEdits& ports);
 
 /// "input 'x' is f32[?,3]" and the flag that would make it static, for each input that is not. Else nothing.
 std::optional<Problem> dynamic_inputs(const Graph& graph);

@@ -171,13 +171,15 @@ std::string outer_layout(const Port& port, Value value) {
 void change_input(Graph& graph, ConstantEvaluator& folding, Layer& layer, const Port& port) {
   const Value input = layer.output();
   const ElementType inner = input.element();
-  Input described{port.bounds, outer_layout(port, input)};
+  Input described = *layer.as<Input>();
+  if (!port.bounds.empty()) described.bounds = port.bounds;
+  if (port.source_layout || port.target_layout) described.layout = outer_layout(port, input);
   TensorType outer{port.element.value_or(inner), input.type().shape};
   Ints back;
   if (port.source_layout && port.target_layout) {
     const Ints order = port.source_layout->order_to(*port.target_layout, input.rank());
     outer.shape = permuted(input.shape(), order);
-    if (!port.bounds.empty()) described.bounds = permuted(port.bounds, order);
+    if (!described.bounds.empty()) described.bounds = permuted(described.bounds, order);
     back = index_range(0, order.size());
     std::ranges::sort(back, {}, [&order](std::size_t axis) { return order[axis]; });
   }
@@ -193,7 +195,8 @@ void change_input(Graph& graph, ConstantEvaluator& folding, Layer& layer, const 
 
 void change_output(Graph& graph, Layer& layer, const Port& port) {
   const Value value = layer.input(0);
-  Graph::set_op(layer, Output{outer_layout(port, value)});
+  if (port.source_layout || port.target_layout)
+    Graph::set_op(layer, Output{outer_layout(port, value), layer.as<Output>()->aliases});
   if (!port.source_layout || !port.target_layout) return;
   Builder b(graph);
   b.insert_before(Graph::position_of(layer));

@@ -1,5 +1,6 @@
 #include "converter/options/options.hpp"
 
+#include <bit>
 #include "converter/options/values.hpp"
 #include "converter/passes/optimize.hpp"
 #include "converter/targets/rules.hpp"
@@ -56,7 +57,20 @@ bool parse_truth(Text text) {
   return text == "true";
 }
 
+std::optional<ElementType> parse_levels(Text text) {
+  require(lower_case(text) == "int8" || lower_case(text) == "int4", "must be int8 or int4");
+  return text.ends_with('8') ? ElementType::u8 : ElementType::u4;
+}
+
+/// OpenVINO's kernels misread other groups.
+std::int64_t parse_group_size(Text text) {
+  const std::int64_t size = parse_count(text);
+  require(size >= 16 && std::has_single_bit(static_cast<std::uint64_t>(size)), "must be a power of two from 16 on");
+  return size;
+}
+
 constexpr Text kFormat = "Format";
+constexpr Text kLanguage = "Language models";
 constexpr Text kShapes = "Shapes and cutting";
 constexpr Text kPreprocessing = "Preprocessing";
 constexpr Text kFaults = "Finding faults";
@@ -79,6 +93,13 @@ constexpr auto kOptions = std::to_array<OptionRow>({
      kFormat, "FILE.onnx", "Take definitions of operators from this file's functions"},
     {"keep_unknown", "--keep-unknown", toggle, set<&ConvertOptions::keep_unknown, parse_truth>,
      kFormat, "", "Write unknown operators as extension layers, for your own OpenVINO extension"},
+
+    {"stateful", "--stateful", pairs, set<&ConvertOptions::stateful, parse_state_request>,
+     kLanguage, "[PAIRS]", "Keep the cache as state, for OpenVINO GenAI; or these inputs: \"h_in=h_out,c_in=c_out\""},
+    {"compress_weights", "--compress-weights", single, set<&ConvertOptions::compressed_levels, parse_levels>,
+     kLanguage, "int8|int4", "Store the weights as integers, which needs no data"},
+    {"group_size", "--group-size", single, set<&ConvertOptions::group_size, parse_group_size>,
+     kLanguage, "N", "How many int4 weights share a scale (default: 128, 64 or 32, as fits each layer)"},
 
     {"input", "--input", single, edit<&Edits::inputs, parse_input_specs>,
      kShapes, "INPUTS", "Inputs, or inner tensors to cut at: \"x[1,3,?,1..640]{u8},flag->False\""},
@@ -118,6 +139,11 @@ constexpr auto kOptions = std::to_array<OptionRow>({
 
 }  // namespace
 
+void ConvertOptions::check() const {
+  edits.check();
+  require(group_size == 0 || compressed_levels == ElementType::u4, "--group-size needs --compress-weights int4");
+}
+
 std::span<const OptionRow> option_table() { return kOptions; }
 
 void set_option(ConvertOptions& options, std::string_view name, const std::string& text) {
@@ -145,7 +171,7 @@ ConvertOptions parse_options(const Graph::Metadata& given) {
       throw error.within(printable(name));
     }
   }
-  options.edits.check();
+  options.check();
   return options;
 }
 

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "converter/edit/edits.hpp"
+#include "converter/stateful/stateful.hpp"
 #include "converter/targets/target.hpp"
 
 namespace onnx2ir {
@@ -25,8 +27,15 @@ struct ConvertOptions {
   bool tensor_iterator = false;
   /// Writes the operators that the table lacks as extension layers.
   bool keep_unknown = false;
+  std::optional<StateRequest> stateful;
+  std::optional<ElementType> compressed_levels;
+  /// 0 leaves it to each layer.
+  std::int64_t group_size = 0;
   /// The options that were set, by name and as text. The IR records them.
   Graph::Metadata given;
+
+  /// Throws if some of them cannot go together.
+  void check() const;
 };
 
 /// One option. The command line, the Python module and the C++ library all take theirs from these rows.
@@ -34,6 +43,7 @@ struct OptionRow {
   enum class Kind : std::uint8_t {
     toggle,  ///< "true" or "false".
     single,  ///< The last one given wins.
+    pairs,   ///< The same, but on the command line a value is taken only if it holds a '='. Without one it is "true".
     names,   ///< Each use adds names, separated by commas.
     paths,   ///< Each use adds a path. An IR does not record these.
   };

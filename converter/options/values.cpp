@@ -187,4 +187,35 @@ std::vector<LayoutSpec> parse_plain_layouts(std::string_view text) {
   return specs;
 }
 
+std::optional<StateRequest> parse_state_request(std::string_view text) {
+  if (lower_case(text) == "false") return std::nullopt;
+  StateRequest request;
+  if (lower_case(text) == "true") return request;
+  for (const std::string_view item : syntax::items(text)) {
+    std::size_t mark = item.find('=');
+    while (mark != std::string_view::npos && mark > 0 && item[mark - 1] == '\\') mark = item.find('=', mark + 1);
+    require(mark != std::string_view::npos && mark > 0 && mark + 1 < item.size(), "{} is not of the form INPUT=OUTPUT",
+            quote(item));
+    request.pairs.emplace_back(syntax::name(syntax::trimmed(item.substr(0, mark))),
+                               syntax::name(syntax::trimmed(item.substr(mark + 1))));
+  }
+  return request;
+}
+
+std::optional<std::string> state_pairs_of_transform(std::string_view text) {
+  const std::optional<std::string_view> arguments = syntax::take_group(text, "[");
+  if (!arguments || syntax::trimmed(text) != "MakeStateful") return std::nullopt;
+  std::string pairs;
+  std::size_t count = 0;
+  for (std::size_t open = arguments->find_first_of("'\""); open != std::string_view::npos; ++count) {
+    const std::size_t close = arguments->find((*arguments)[open], open + 1);
+    require(close != std::string_view::npos, "a quotation mark is not closed");
+    if (count > 0) pairs += count % 2 == 0 ? ',' : '=';
+    pairs += escaped_name(std::string(arguments->substr(open + 1, close - open - 1)));
+    open = arguments->find_first_of("'\"", close + 1);
+  }
+  require(count > 0 && count % 2 == 0, "write MakeStateful[param_res_names={{'h_in':'h_out'}}]");
+  return pairs;
+}
+
 }  // namespace onnx2ir

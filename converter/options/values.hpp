@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "converter/edit/edits.hpp"
+#include "converter/stateful/stateful.hpp"
 
 // Each of these reads the value of an option, spelled as mo and ovc spell it, and throws if it is malformed.
 namespace onnx2ir {
@@ -33,5 +34,11 @@ std::vector<LayoutSpec> parse_layouts(std::string_view text);
 
 /// The same without arrows. Each layout is taken as the source's.
 std::vector<LayoutSpec> parse_plain_layouts(std::string_view text);
+
+/// Reads "h_in=h_out,c_in=c_out", "true" or "false".
+std::optional<StateRequest> parse_state_request(std::string_view text);
+
+/// Turns mo's "MakeStateful[param_res_names={'h_in':'h_out'}]" into "h_in=h_out". Nothing for another transformation.
+std::optional<std::string> state_pairs_of_transform(std::string_view text);
 
 }  // namespace onnx2ir

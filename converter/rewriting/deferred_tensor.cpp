@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "converter/rewriting/deferred.hpp"
 #include "converter/rewriting/transpose.hpp"
 #include "ir/layers/elementwise.hpp"
 #include "ir/layers/quantization.hpp"
@@ -17,47 +18,8 @@
 namespace onnx2ir {
 namespace {
 
-using StoragePtr = std::shared_ptr<const Storage>;
-
 /// Reading recurses through the pending steps, so a longer chain is computed on the spot.
 constexpr std::size_t kMostPendingSteps = 16;
-
-/// A result that is computed in whole rows of `row_size` bytes.
-class Deferred : public Storage {
- public:
-  Deferred(std::size_t size, std::size_t row_size, Tensors inputs)
-      : Storage(size), row_size_(std::max<std::size_t>(row_size, 1)), inputs_(std::move(inputs)) {
-    for (const Tensor& input : inputs_) steps_ = std::max(steps_, input.storage()->pending_steps() + 1);
-  }
-
-  const std::byte* data() const final {
-    std::call_once(computed_, [this] { whole_ = window(0, size()); });
-    return whole_->aligned_data();
-  }
-
-  StoragePtr window(std::size_t offset, std::size_t size) const final {
-    if (size == 0) return std::make_shared<Buffer>(0);
-    const std::size_t first = offset / row_size_;
-    const std::size_t last = (offset + size + row_size_ - 1) / row_size_;
-    return rows(first, last - first)->window(offset - first * row_size_, size);
-  }
-
-  std::size_t pending_steps() const final { return steps_; }
-  std::size_t window_granularity() const override { return row_size_; }
-
- protected:
-  const Tensors& inputs() const { return inputs_; }
-  std::size_t row_size() const { return row_size_; }
-
- private:
-  virtual StoragePtr rows(std::size_t first, std::size_t count) const = 0;
-
-  std::size_t row_size_;
-  Tensors inputs_;
-  std::size_t steps_ = 1;
-  mutable std::once_flag computed_;
-  mutable StoragePtr whole_;
-};
 
 /// Any layer: the result is one row.
 class DeferredWhole final : public Deferred {
@@ -215,7 +177,8 @@ bool works_row_by_row(const Op& op, std::size_t row_axis) {
   return op.traits().elementwise;
 }
 
-StoragePtr make_deferred(const Op& op, Tensors inputs, std::size_t index, ElementType element, const Ints& shape) {
+std::shared_ptr<const Storage> make_deferred(const Op& op, Tensors inputs, std::size_t index, ElementType element,
+                                             const Ints& shape) {
   const std::size_t size = byte_size(element, shape);
   const auto* permute = op.as<Permute>();
   if (permute != nullptr && permute->order == Ints{1, 0} && bit_width(element) == 8 * DeferredTranspose::kWidth) {
@@ -237,7 +200,7 @@ StoragePtr make_deferred(const Op& op, Tensors inputs, std::size_t index, Elemen
 
 Tensor deferred_tensor(const Op& op, Tensors inputs, std::size_t index, const TensorType& type) {
   Ints shape = type.shape.value_or(Shape()).to_ints();
-  StoragePtr storage = make_deferred(op, std::move(inputs), index, type.element, shape);
+  std::shared_ptr<const Storage> storage = make_deferred(op, std::move(inputs), index, type.element, shape);
   if (storage->pending_steps() > kMostPendingSteps) storage = storage->window(0, storage->size());
   return {type.element, std::move(shape), std::move(storage)};
 }

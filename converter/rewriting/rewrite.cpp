@@ -136,6 +136,12 @@ std::vector<std::size_t> rewrite_graph(Graph& graph, ConstantEvaluator& folding,
 }
 
 Values inlined(Builder b, const Graph& body, const Values& arguments) {
+  Values outputs;
+  for (const Layer* output : body.outputs()) outputs.push_back(output->input(0));
+  return inlined(std::move(b), body, arguments, std::move(outputs));
+}
+
+Values inlined(Builder b, const Graph& body, const Values& arguments, Values wanted) {
   std::unordered_map<Value, Value, Value::Hash> copies;
   for (std::size_t index = 0; index < arguments.size(); ++index)
     copies[body.inputs()[index]->output()] = arguments[index];
@@ -150,9 +156,8 @@ Values inlined(Builder b, const Graph& body, const Values& arguments) {
     const Values outputs = constant != nullptr ? Values{b.constant(constant->value)} : b.emit_all(layer.op(), inputs);
     for (std::size_t index = 0; index < outputs.size(); ++index) copies[layer.output(index)] = outputs[index];
   }
-  Values results;
-  for (const Layer* output : body.outputs()) results.push_back(copies.at(output->input(0)));
-  return results;
+  for (Value& value : wanted) value = copies.at(value);
+  return wanted;
 }
 
 }  // namespace onnx2ir

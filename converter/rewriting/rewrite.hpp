@@ -28,5 +28,7 @@ std::vector<std::size_t> rewrite_graph(Graph& graph, ConstantEvaluator& folding,
 /// Repeats a body's layers in the builder's graph, and returns its outputs there. The builder is a copy, so that the
 /// caller's keeps its name and origin.
 Values inlined(Builder b, const Graph& body, const Values& arguments);
+/// The same, returning what stands for `wanted` there.
+Values inlined(Builder b, const Graph& body, const Values& arguments, Values wanted);
 
 }  // namespace onnx2ir

@@ -219,7 +219,7 @@ Value real_number(Builder& b, const Layer& layer, double level) {
 }
 
 /// Gives the real numbers on the grid of `dequantize`, or the levels if that is null.
-Value fake_quantize(Builder& b, const Layer& quantize, const Layer* dequantize) {
+Value emit_fake_quantize(Builder& b, const Layer& quantize, const Layer* dequantize) {
   const ElementType type = quantize.output().element();
   const std::array ends{lowest_value(type), highest_value(type)};
   Values inputs{quantize.input(0)};
@@ -282,10 +282,11 @@ Values shield_unusual_grids(Builder& b, const Layer& layer) {
 Values as_fake_quantize(Builder& b, const Layer& layer) {
   if (layer.as<Dequantize>() != nullptr) {
     const Layer& source = layer.input(0).producer();
-    return suits_fake_quantize(source) && has_fixed_grid(layer) ? Values{fake_quantize(b, source, &layer)} : Values();
+    return suits_fake_quantize(source) && has_fixed_grid(layer) ? Values{emit_fake_quantize(b, source, &layer)}
+                                                                : Values();
   }
   if (!suits_fake_quantize(layer) || is_only_dequantized(layer)) return {};
-  return {b.cast(fake_quantize(b, layer, nullptr), layer.output().element())};
+  return {b.cast(emit_fake_quantize(b, layer, nullptr), layer.output().element())};
 }
 
 Values quantization_on_levels(Builder& b, const Layer& layer) { return as_arithmetic(b, layer, true); }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <onnx/onnx_pb.h>
+#include <onnx.pb.h>
 
 #include <climits>
 #include <cstdint>
@@ -11,7 +11,7 @@
 /// ONNX's protobuf messages. Only this folder's .cpp files include this.
 namespace onnx2ir::frontend {
 
-namespace proto = ::ONNX_NAMESPACE;
+namespace proto = ::onnx;
 
 // Fields that ONNX 1.12's messages lack.
 inline constexpr std::uint32_t kNodeOverloadField = 8;

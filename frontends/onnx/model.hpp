@@ -18,6 +18,9 @@
 namespace onnx2ir::frontend {
 
 struct Graph;
+/// These two let an IR be cut and reshaped as an ONNX model is. The mapping defines them.
+struct IrLayer;
+struct IrModel;
 
 /// Valid ONNX that the IR cannot hold, such as a string tensor. It is an error only if something needs it.
 struct Unsupported {
@@ -49,6 +52,8 @@ struct Node {
   std::vector<std::string> outputs;
   std::vector<Attribute> attributes;
   Bytes encoded;
+  /// Set if the node stands for a layer of an IR.
+  const IrLayer* ir_layer = nullptr;
 };
 
 /// What the file declares about a value.
@@ -99,6 +104,8 @@ struct Model {
   std::vector<Problem> warnings;
   /// Keeps `encoded` readable in all parts but those inlined from an operator library.
   std::shared_ptr<const Storage> encoded;
+  /// Set if the model stands for an IR.
+  std::shared_ptr<const IrModel> ir;
 };
 
 struct Function {

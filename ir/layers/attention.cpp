@@ -51,6 +51,15 @@ Value causal_visibility(Builder& b, Value query, Value key, Value past_length) {
   return b.eltwise(Eltwise::Operation::less_equal, b.iota(b.dim(key, -2)), last_seen);
 }
 
+Value decoder_visibility(Builder& b, Value attention_mask, Value query_count, std::int64_t window) {
+  const Value total = b.dim(attention_mask, 1);
+  const Value keys = b.iota(total);
+  const Value queries = b.unsqueeze(b.add(b.iota(query_count), b.sub(total, query_count)), {1});
+  Value visible = b.eltwise(Eltwise::Operation::less_equal, keys, queries);
+  if (window > 0) visible = b.logical_and(visible, b.less(b.sub(queries, window), keys));
+  return b.logical_and(visible, b.unsqueeze(b.cast(attention_mask, ElementType::boolean), {1, 2}));
+}
+
 Value attend(Builder& b, Value query, Value key, Value value, Value mask, float scale) {
   const auto [scaled, factor] = with_known_scale(b, query, scale);
   Values inputs{scaled, key, value};

@@ -12,11 +12,13 @@ namespace onnx2ir {
 struct Attention {
   static constexpr std::string_view kName = "Attention";
   float scale = 1;
+  /// Whether the keys include those of the queries, so that there is one for every query to see.
+  bool has_own_keys = false;
 
   /// 1 / sqrt(E).
   static float usual_scale(std::int64_t head_size);
 
-  auto fields() const { return std::tie(scale); }
+  auto fields() const { return std::tie(scale, has_own_keys); }
   static Types infer(const Operands& in);
 };
 
@@ -28,6 +30,10 @@ Value additive_mask(Builder& b, Value visible, ElementType element, double hidde
 
 /// [L, S] booleans: query i sees the keys up to i + `past_length`, which is a list of one.
 Value causal_visibility(Builder& b, Value query, Value key, Value past_length);
+
+/// [batch, 1, L, S] booleans for L queries that are the last of S tokens: each sees the tokens up to itself that
+/// `attention_mask` [batch, S] does not hide, or the last `window` of them unless that is 0.
+Value decoder_visibility(Builder& b, Value attention_mask, Value query_count, std::int64_t window = 0);
 
 /// Adds an Attention layer. `mask` may be null, and a scale of 0 stands for the usual one.
 Value attend(Builder& b, Value query, Value key, Value value, Value mask, float scale);

@@ -15,8 +15,10 @@ struct Input {
   std::vector<std::string> bounds;
   /// What the axes mean, if the user has said so: "[N,C,H,W]".
   std::string layout;
+  /// The further names that an IR gave it.
+  std::vector<std::string> aliases;
 
-  auto fields() const { return std::tie(bounds, layout); }
+  auto fields() const { return std::tie(bounds, layout, aliases); }
   static Types infer(const Operands& in);
 };
 
@@ -26,8 +28,9 @@ struct Output {
   static Traits traits() { return {.opaque = true}; }
   /// As for an Input.
   std::string layout;
+  std::vector<std::string> aliases;
 
-  auto fields() const { return std::tie(layout); }
+  auto fields() const { return std::tie(layout, aliases); }
   static Types infer(const Operands& in);
 };
 

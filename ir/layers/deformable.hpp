@@ -11,9 +11,11 @@ struct DeformableConvolution {
   static constexpr std::string_view kName = "DeformableConvolution";
   Convolution convolution;
   std::int64_t offset_groups = 1;
+  /// Instead, a tap outside the image is 0, and one beyond the centre of the last pixel takes that pixel.
+  bool has_hard_border = false;
 
   static Traits traits() { return {.keeps_samples_apart = true, .further_samples = 0b1010}; }
-  auto fields() const { return std::tie(convolution, offset_groups); }
+  auto fields() const { return std::tie(convolution, offset_groups, has_hard_border); }
   Types infer(const Operands& in) const;
 };
 

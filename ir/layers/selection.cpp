@@ -20,14 +20,14 @@ Types NonZero::infer(const Operands& in) {
   return {{ElementType::i64, Shape{std::ssize(in.shape(0)), Dim::unknown_size()}}};
 }
 
-Types NonMaxSuppression::infer(const Operands& in) {
+Types NonMaxSuppression::infer(const Operands& in) const {
   in.expect_count(5);
   in.float_element(0, 2);
   in.expect_integers(2);
   in.float_element(3, 5);
   const Shape& boxes = in.shape(0, 3);
   const Shape& scores = in.shape(1, 3);
-  require(boxes.may_equal({scores[0], scores[2], 4}), "boxes {} do not suit scores {}", boxes, scores);
+  require(boxes.may_equal({scores[0], scores[2], rotated ? 5 : 4}), "boxes {} do not suit scores {}", boxes, scores);
   for (std::size_t index = 2; index < in.size(); ++index) in.shape(index, 0);
   return {{ElementType::i64, Shape{Dim::unknown_size(), 3}}};
 }

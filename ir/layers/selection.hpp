@@ -36,9 +36,11 @@ struct NonMaxSuppression {
   static Traits traits() { return {.gives_positions = true}; }
   /// Whether a box is a centre and a size, rather than two opposite corners.
   bool centered = false;
+  /// Instead, a box is five numbers: a centre, a size, and a clockwise angle in radians.
+  bool rotated = false;
 
-  auto fields() const { return std::tie(centered); }
-  static Types infer(const Operands& in);
+  auto fields() const { return std::tie(centered, rotated); }
+  Types infer(const Operands& in) const;
 };
 
 }  // namespace onnx2ir

@@ -190,4 +190,13 @@ Attributes attributes_of(const PsRoiPooling& layer) {
           {"spatial_bins_x", layer.bins_x},       {"spatial_bins_y", layer.bins_y}};
 }
 
+DetectronOperation read_detectron(const NetLayer& layer) {
+  return {std::string_view(layer.type).substr(kDetectronPrefix.size()),
+          [&layer](std::string_view name, std::vector<float> otherwise) {
+            const std::string text = lower_case(layer.text(name, ""));
+            if (text == "true" || text == "false") return std::vector{text == "true" ? 1.F : 0.F};
+            return layer.numbers(name, std::move(otherwise));
+          }};
+}
+
 }  // namespace onnx2ir::xml

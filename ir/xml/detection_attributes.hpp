@@ -1,8 +1,9 @@
 #pragma once
 
 #include "ir/layers/detection.hpp"
+#include "ir/layers/detectron.hpp"
 #include "ir/layers/regions.hpp"
-#include "ir/xml/net_attributes.hpp"
+#include "ir/xml/net.hpp"
 #include "ir/xml/xml_writer.hpp"
 
 namespace onnx2ir::xml {
@@ -16,6 +17,8 @@ RegionYolo read_region_yolo(const NetAttributes& data);
 Proposal read_proposal(const NetAttributes& data);
 RoiPooling read_roi_pooling(const NetAttributes& data);
 PsRoiPooling read_ps_roi_pooling(const NetAttributes& data);
+/// For a layer whose type begins with `kDetectronPrefix`.
+DetectronOperation read_detectron(const NetLayer& layer);
 
 Attributes attributes_of(const PriorBox& layer);
 Attributes attributes_of(const PriorBoxClustered& layer);

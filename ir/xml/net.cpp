@@ -69,11 +69,16 @@ Shape shape_of(pugi::xml_node port) {
   return shape;
 }
 
+pugi::xml_node hint_of(pugi::xml_node node, const char* name) {
+  return node.child("rt_info").find_child_by_attribute("attribute", "name", name);
+}
+
 std::vector<NetPort> ports_of(pugi::xml_node list, ElementType inherited) {
   std::vector<NetPort> ports;
   for (const pugi::xml_node port : list.children("port")) {
     const TensorType type{element_of(port, inherited), shape_of(port)};
-    ports.push_back({integer_of(port, "id"), type, split_names(port.attribute("names").value())});
+    ports.push_back({integer_of(port, "id"), type, split_names(port.attribute("names").value()),
+                     hint_of(port, "layout").attribute("layout").value()});
   }
   std::ranges::sort(ports, {}, &NetPort::id);
   const auto repeated = std::ranges::adjacent_find(ports, {}, &NetPort::id);
@@ -81,16 +86,18 @@ std::vector<NetPort> ports_of(pugi::xml_node list, ElementType inherited) {
   return ports;
 }
 
-void collect_metadata(pugi::xml_node parent, const std::string& path, std::size_t depth, Net& net) {
-  require(depth < kMostNesting, "<rt_info> is nested more than {} deep", kMostNesting);
+void collect_info(pugi::xml_node parent, std::vector<std::string>& path, Net& net) {
+  constexpr std::size_t kLongestKey = 1024;
+  require(path.size() < kMostNesting, "<rt_info> is nested more than {} deep", kMostNesting);
   for (const pugi::xml_node node : parent.children()) {
     if (node.type() != pugi::node_element) continue;
-    const std::string key = path + node.attribute("name").as_string(node.name());
+    path.emplace_back(node.attribute("name").as_string(node.name()));
     if (const pugi::xml_attribute value = node.attribute("value"); !value.empty()) {
-      net.metadata.emplace_back(key, value.value());
-    } else if (key.size() < 1024) {
-      collect_metadata(node, key + '/', depth + 1, net);
+      net.info.push_back({path, value.value()});
+    } else if (joined(path).size() < kLongestKey) {
+      collect_info(node, path, net);
     }
+    path.pop_back();
   }
 }
 
@@ -108,7 +115,9 @@ class NetParser {
     precision_ = element_of(root, ElementType::undefined);
     net.layers = layers_of(root, 0);
     require(!net.layers.empty(), "the network has no layers");
-    collect_metadata(root.child("rt_info"), {}, 0, net);
+    std::vector<std::string> path;
+    collect_info(root.child("rt_info"), path, net);
+    net.has_statistics = !root.child("statistics").first_child().empty();
     for (const pugi::xml_node node : root.children("pre-process")) net.means.push_back(means_of(node));
     return net;
   }
@@ -143,6 +152,7 @@ class NetParser {
     layer.id = integer_of(node, "id");
     layer.version = node.attribute("version").value();
     layer.output_names = split_names(node.attribute("output_names").value());
+    layer.is_precise = !hint_of(node, "precise").empty();
     const ElementType precision = element_of(node, precision_);
     layer.inputs = ports_of(node.child("input"), ElementType::undefined);
     layer.outputs = ports_of(node.child("output"), precision);

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "ir/tensor.hpp"
+#include "ir/graph.hpp"
 #include "ir/xml/net_attributes.hpp"
 
 namespace onnx2ir::xml {
@@ -28,6 +28,8 @@ struct NetPort {
   TensorType type;
   /// The tensor's names, from IR v10 on.
   std::vector<std::string> names;
+  /// From its <rt_info>: "[N,C,H,W]", or empty.
+  std::string layout;
   /// What feeds an input port. Only in a classic body may there be nothing.
   std::optional<NetSource> source;
 };
@@ -57,6 +59,8 @@ struct NetLayer : NetAttributes {
   std::string version;
   /// A Result's `output_names`.
   std::vector<std::string> output_names;
+  /// Whether its <rt_info> keeps it in f32.
+  bool is_precise = false;
   /// Both in ascending order of their ids.
   std::vector<NetPort> inputs;
   std::vector<NetPort> outputs;
@@ -98,9 +102,11 @@ struct Net {
   std::int64_t version = 0;
   /// Sorted like a body's.
   std::vector<NetLayer> layers;
-  /// From <rt_info>: the path of each entry, joined by '/', and its value.
-  std::vector<std::pair<std::string, std::string>> metadata;
+  /// From <rt_info>.
+  std::vector<Graph::Info> info;
   std::vector<NetMeans> means;
+  /// Whether a classic file has the <statistics> from which the old engine derived 8-bit layers.
+  bool has_statistics = false;
 
   bool is_classic() const { return version < kFirstOpsetVersion; }
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include <map>
 #include "ir/xml/classic/read_classic.hpp"
 #include "ir/xml/net.hpp"
 #include "ir/xml/read_opset.hpp"
@@ -28,19 +29,24 @@ bool is_ir(Bytes contents) {
   return std::ranges::any_of(kOpenings, [&head](const char* opening) { return head.starts_with(opening); });
 }
 
-Graph read_ir(const std::string& xml_path) {
-  const Net net = read_net(xml_path);
-  Graph graph = net.is_classic() ? read_classic(net) : read_opset_net(net);
+Graph read_ir(const std::string& xml_path) { return read_ir(read_net(xml_path), {}); }
+
+Graph read_ir(const Net& net, const Reading& reading) {
+  Graph graph = net.is_classic() ? read_classic(net) : read_opset_net(net, reading);
   require(!graph.outputs().empty(), "the network has no outputs");
   graph.name = net.name;
-  for (const auto& [key, value] : net.metadata) {
-    const std::string section = key.substr(0, key.find('/') + 1);
-    if (section == "onnx2ir/") {
-      graph.conversion.emplace_back(key.substr(section.size()), value);
-    } else if (section != "runtime_options/") {
-      graph.metadata.emplace_back(key.substr(section == "framework/" ? section.size() : 0), value);
+  const std::map<std::string_view, Graph::Metadata*> sections{
+      {"onnx2ir", &graph.conversion}, {"runtime_options", &graph.runtime_options}, {"framework", &graph.metadata}};
+  for (const Graph::Info& info : net.info) {
+    const auto section = sections.find(info.path.front());
+    if (section != sections.end() && info.path.size() == 2) {
+      section->second->emplace_back(info.path.back(), info.value);
+    } else {
+      graph.other_info.push_back(info);
     }
   }
+  // The file's runtime options say it, if it may not.
+  graph.may_round_activations = !net.is_classic();
   graph.erase_dead_layers();
   return graph;
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ir/graph.hpp"
+#include "ir/xml/read_opset.hpp"
 
 namespace onnx2ir::xml {
 
@@ -16,5 +16,6 @@ bool is_ir(Bytes contents);
 /// Nothing is folded, so some layers may have constant inputs alone. A classic FP16 network computes in FP32, as it
 /// did on the CPU, with a Cast after each of its weights.
 Graph read_ir(const std::string& xml_path);
+Graph read_ir(const Net& net, const Reading& reading);
 
 }  // namespace onnx2ir::xml

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include <numeric>
+#include "ir/layers/basic.hpp"
 #include "ir/xml/opset/forms.hpp"
 #include "support/text.hpp"
 
@@ -22,12 +24,18 @@ const std::string& preferred_name(const NetLayer& layer, const std::vector<std::
   return names.empty() || std::ranges::find(names, layer.name) != names.end() ? layer.name : names.front();
 }
 
-Values read_layer(Builder& b, const NetLayer& layer, const Values& inputs) {
-  if (layer.type == "Const") return {b.constant(layer.blob("custom").tensor(layer.output().type.shape->to_ints()))};
-  if (layer.type == "TensorIterator") return read_tensor_iterator(b, layer, inputs);
-  if (layer.type == "Loop") return read_loop(b, layer, inputs);
-  if (layer.type == "If") return read_if(b, layer, inputs);
-  return read_opset_operation(b, layer, inputs);
+std::vector<std::string> without(std::vector<std::string> names, const std::string& name) {
+  std::erase(names, name);
+  return names;
+}
+
+/// A range of sizes, by axis, or nothing if the Parameter has none.
+std::vector<std::string> bounds_of(const NetLayer& parameter) {
+  std::vector<std::string> bounds = parameter.words("shape");
+  for (std::string& size : bounds) {
+    if (size.find("..") == std::string::npos || size == "...") size.clear();
+  }
+  return std::ranges::all_of(bounds, &std::string::empty) ? std::vector<std::string>() : bounds;
 }
 
 /// A port without <dim>s may be a scalar or of unknown rank, so it says nothing.
@@ -37,7 +45,7 @@ void check_port(const NetPort& port, Value value) {
   fail("output port {} has shape {}, but the inputs give {}", port.id, written, value.shape());
 }
 
-Values outputs_of(Builder& b, const NetLayer& layer, const std::vector<Values>& values) {
+Values outputs_of(Builder& b, const NetLayer& layer, const std::vector<Values>& values, const Reading& reading) {
   Values inputs;
   for (const NetPort& port : layer.inputs) {
     const Values& source = values[port.source->layer];
@@ -50,12 +58,12 @@ Values outputs_of(Builder& b, const NetLayer& layer, const std::vector<Values>& 
     return inputs;
   }
   b.set_name(layer.name);
-  Values outputs = read_layer(b, layer, inputs);
+  Values outputs = read_opset_layer(b, layer, inputs, reading);
   for (std::size_t index = 0; index < std::min(outputs.size(), layer.outputs.size()); ++index) {
     const Value value = outputs[index];
     const NetPort& port = layer.outputs[index];
     if (!value) continue;
-    check_port(port, value);
+    if (reading.has_declared_sizes) check_port(port, value);
     if (!port.names.empty()) value.add_name(preferred_name(layer, port.names));
     for (const std::string& name : port.names) {
       if (name != preferred_name(layer, port.names)) value.add_name(name);
@@ -105,11 +113,30 @@ TensorType parameter_type(const NetLayer& parameter) {
   return type;
 }
 
-void read_opset_layers(Builder& b, const std::vector<NetLayer>& layers, std::vector<Values>& values) {
-  for (std::size_t place = 0; place < layers.size(); ++place) {
+Values read_opset_layer(Builder& b, const NetLayer& layer, const Values& inputs, const Reading& reading) {
+  b.keep_precision(layer.is_precise);
+  if (layer.type == "Const") return {b.constant(layer.blob("custom").tensor(layer.output().type.shape->to_ints()))};
+  if (layer.type == "TensorIterator") return read_tensor_iterator(b, layer, inputs, reading);
+  if (layer.type == "Loop") return read_loop(b, layer, inputs, reading);
+  if (layer.type == "If") return read_if(b, layer, inputs, reading);
+  const bool may_be_foreign = reading.read_foreign != nullptr && layer.version != "extension";
+  const Values outputs = may_be_foreign ? reading.read_foreign(b, layer, inputs) : Values();
+  return outputs.empty() ? read_opset_operation(b, layer, inputs) : outputs;
+}
+
+std::vector<std::size_t> reading_order(const std::vector<NetLayer>& layers) {
+  std::vector<std::size_t> order(layers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order, [&layers](std::size_t place) { return layers[place].type != "Assign"; });
+  return order;
+}
+
+void read_opset_layers(Builder& b, const std::vector<NetLayer>& layers, std::vector<Values>& values,
+                       const Reading& reading) {
+  for (const std::size_t place : reading_order(layers)) {
     const NetLayer& layer = layers[place];
     try {
-      if (layer.type != "Parameter") values[place] = outputs_of(b, layer, values);
+      if (layer.type != "Parameter") values[place] = outputs_of(b, layer, values, reading);
       require(layer.type != "Parameter" || !values[place].empty(), "the port map gives it no value");
     } catch (const Error& error) {
       throw error.within(layer.label());
@@ -117,23 +144,34 @@ void read_opset_layers(Builder& b, const std::vector<NetLayer>& layers, std::vec
   }
 }
 
-Graph read_opset_net(const Net& net) {
+Graph read_opset_net(const Net& net, const Reading& reading) {
   Graph graph;
   std::vector<Values> values(net.layers.size());
   for (std::size_t place = 0; place < net.layers.size(); ++place) {
     const NetLayer& layer = net.layers[place];
     if (layer.type != "Parameter") continue;
     try {
-      values[place] = {graph.add_input(preferred_name(layer, layer.output().names), parameter_type(layer))};
+      const NetPort& port = layer.output();
+      const std::string& name = preferred_name(layer, port.names);
+      values[place] = {graph.add_input(name, parameter_type(layer))};
+      Graph::set_op(*graph.inputs().back(), Input{bounds_of(layer), port.layout, without(port.names, name)});
     } catch (const Error& error) {
       throw error.within(layer.label());
     }
   }
-  Builder b(graph);
-  read_opset_layers(b, net.layers, values);
+  Builder b(graph, reading.folding);
+  read_opset_layers(b, net.layers, values, reading);
   OutputNames names(net.layers);
   for (std::size_t place = 0; place < net.layers.size(); ++place) {
-    if (net.layers[place].type == "Result") graph.add_output(names.of(net.layers[place]), values[place].front());
+    const NetLayer& result = net.layers[place];
+    if (result.type != "Result") continue;
+    const NetSource source = *result.input().source;
+    const NetPort& port = net.layers[source.layer].outputs[source.port];
+    const std::string name = names.of(result);
+    graph.add_output(name, values[place].front());
+    const std::string& layout = result.input().layout.empty() ? port.layout : result.input().layout;
+    Graph::set_op(*graph.outputs().back(),
+                  Output{layout, without(result.output_names.empty() ? port.names : result.output_names, name)});
   }
   return graph;
 }

@@ -4,6 +4,7 @@
 
 #include "ir/xml/port_map.hpp"
 #include "ir/xml/read_opset.hpp"
+#include "support/text.hpp"
 
 namespace onnx2ir::xml {
 namespace {
@@ -11,8 +12,12 @@ namespace {
 /// Builds the graph of one body. Its Parameters are bound first, then it is read, then its Results are picked.
 class BodyReader {
  public:
-  BodyReader(const NetLayer& owner, std::size_t index)
-      : body_(body_of(owner, index)), index_(body_), values_(body_.layers.size()), builder_(*graph_) {
+  BodyReader(const Builder& outer, const NetLayer& owner, std::size_t index, const Reading& reading)
+      : body_(body_of(owner, index)),
+        reading_(reading),
+        index_(body_),
+        values_(body_.layers.size()),
+        builder_(outer.nested(*graph_)) {
     for (const NetAttributes& edge : body_.back_edges) {
       back_edges_[place_of(edge, "to-layer", "Parameter")] = place_of(edge, "from-layer", "Result");
     }
@@ -52,11 +57,20 @@ class BodyReader {
   }
 
   void bind(const NetAttributes& entry, Value value) { values_[parameter(entry)] = {value}; }
-  void add_input(const NetAttributes& entry) {
-    bind(entry, graph_->add_input(body_.layers[parameter(entry)].name, type(entry)));
+  /// `outer` is what the entry connects it to.
+  void add_input(const NetAttributes& entry, Value outer) {
+    TensorType inner = type(entry);
+    const bool follows =
+        !reading_.has_declared_sizes && inner.shape && outer.type().shape && inner.shape->size() == outer.rank();
+    for (std::size_t axis = 0; follows && axis < outer.rank(); ++axis) {
+      const bool is_sliced = entry.has("axis") && normalize_axis(entry.integer("axis"), outer.rank()) == axis;
+      Dim& size = (*inner.shape)[axis];
+      if (!is_sliced && (size.is_static() || !back_edge(entry))) size = outer.shape()[axis];
+    }
+    bind(entry, graph_->add_input(body_.layers[parameter(entry)].name, inner));
   }
 
-  void read() { read_opset_layers(builder_, body_.layers, values_); }
+  void read() { read_opset_layers(builder_, body_.layers, values_, reading_); }
   Value value(std::size_t result) const { return values_[result].front(); }
 
   /// Returns the new output's index.
@@ -78,6 +92,7 @@ class BodyReader {
   }
 
   const NetBody& body_;
+  const Reading& reading_;
   BodyIndex index_;
   std::map<std::size_t, std::size_t> back_edges_;
   std::vector<Values> values_;
@@ -118,7 +133,7 @@ void bind_invariants(BodyReader& body, const Values& inputs, Value step, Values&
     } else if (!body.back_edge(entry)) {
       const Value whole = operands.emplace_back(inputs[external_input(entry, inputs)]);
       if (!entry.has("axis")) {
-        body.add_input(entry);
+        body.add_input(entry, whole);
         continue;
       }
       const auto [axis, reverse] = *slicing_of(entry, whole.shape());
@@ -130,14 +145,14 @@ void bind_invariants(BodyReader& body, const Values& inputs, Value step, Values&
 
 }  // namespace
 
-Values read_tensor_iterator(Builder& b, const NetLayer& layer, const Values& inputs) {
-  BodyReader body(layer, 0);
+Values read_tensor_iterator(Builder& b, const NetLayer& layer, const Values& inputs, const Reading& reading) {
+  BodyReader body(b, layer, 0, reading);
   TensorIterator iterator{body.graph()};
   Values operands;
   for (const NetAttributes& entry : body.inputs()) {
     const Value operand = operands.emplace_back(inputs[external_input(entry, inputs)]);
     iterator.inputs.push_back({entry.has("axis") ? slicing_of(entry, operand.shape()) : std::nullopt});
-    body.add_input(entry);
+    body.add_input(entry, operand);
   }
   body.read();
   for (std::size_t index = 0; index < operands.size(); ++index) {
@@ -151,16 +166,16 @@ Values read_tensor_iterator(Builder& b, const NetLayer& layer, const Values& inp
   return b.emit_all(std::move(iterator), std::move(operands));
 }
 
-Values read_loop(Builder& b, const NetLayer& layer, const Values& inputs) {
+Values read_loop(Builder& b, const NetLayer& layer, const Values& inputs, const Reading& reading) {
   layer.input(1);  // Throws if it is missing.
-  BodyReader body(layer, 0);
+  BodyReader body(b, layer, 0, reading);
   Values operands{as_scalar(b, inputs[0], ElementType::i64), as_scalar(b, inputs[1], ElementType::boolean)};
   const Value step = body.graph()->add_input("step", {ElementType::i64, Shape()});
   std::vector<std::size_t> states;
   for (const NetAttributes& entry : body.inputs()) {
     if (const auto result = body.back_edge(entry); result && !entry.has("purpose")) {
       operands.push_back(inputs[external_input(entry, inputs)]);
-      body.add_input(entry);
+      body.add_input(entry, operands.back());
       states.push_back(*result);
     }
   }
@@ -192,9 +207,9 @@ Values read_loop(Builder& b, const NetLayer& layer, const Values& inputs) {
   return outputs;
 }
 
-Values read_if(Builder& b, const NetLayer& layer, const Values& inputs) {
+Values read_if(Builder& b, const NetLayer& layer, const Values& inputs, const Reading& reading) {
   layer.input();  // Throws if it is missing.
-  std::array branches{BodyReader(layer, 0), BodyReader(layer, 1)};
+  std::array branches{BodyReader(b, layer, 0, reading), BodyReader(b, layer, 1, reading)};
   // The condition may be an operand as well.
   std::vector<bool> used(inputs.size());
   for (const BodyReader& branch : branches) {
@@ -212,7 +227,7 @@ Values read_if(Builder& b, const NetLayer& layer, const Values& inputs) {
     for (const NetAttributes& entry : branch.inputs()) {
       // What a branch declares may suit only the sizes for which it is taken.
       const Value input = inner[external_input(entry, inputs)];
-      input.refine({branch.type(entry)});
+      if (reading.has_declared_sizes) input.refine({branch.type(entry)});
       branch.bind(entry, input);
     }
     branch.read();

@@ -78,47 +78,48 @@ Values where(Builder& b, const OnnxNode& node) {
   return {b.select(condition, then, otherwise)};
 }
 
-constexpr std::array kRows{
-    Row{"Add", {1, 6}, binary_with_axis<sum>, "Eltwise"},
-    Row{"Add", {7}, binary<sum>, "Eltwise"},
-    Row{"Sub", {1, 6}, binary_with_axis<sub>, "Eltwise", "Power, Eltwise"},
-    Row{"Sub", {7}, binary<sub>, "Eltwise", "Power, Eltwise"},
-    Row{"Mul", {1, 6}, binary_with_axis<mul>, "Eltwise"},
-    Row{"Mul", {7}, binary<mul>, "Eltwise"},
-    Row{"Div", {1, 6}, binary_with_axis<div>, "Eltwise", "Power, Eltwise"},
-    Row{"Div", {7}, binary<div>, "Eltwise", "Power, Eltwise"},
-    Row{"Pow", {1, 6}, binary_with_axis<pow>, "Eltwise", "Power"},
-    Row{"Pow", {7}, power, "Eltwise", "Power"},
-    Row{"Mod", {10}, modulo, "Eltwise"},
-    Row{"Sum", {1}, variadic<sum>, "Eltwise"},
-    Row{"Mean", {1}, mean, "Eltwise"},
-    Row{"Max", {1}, variadic<max>, "Eltwise"},
-    Row{"Min", {1}, variadic<min>, "Eltwise"},
-    Row{"PRelu", {1, 6}, prelu_by_channel, "Eltwise", "PReLU"},
-    Row{"PRelu", {7}, binary<prelu>, "Eltwise", "PReLU"},
-    Row{"Equal", {1, 6}, binary_with_axis<equal>, "Eltwise"},
-    Row{"Equal", {7}, binary<equal>, "Eltwise"},
-    Row{"Less", {1, 6}, binary_with_axis<less>, "Eltwise"},
-    Row{"Less", {7}, binary<less>, "Eltwise"},
-    Row{"Greater", {1, 6}, binary_with_axis<greater>, "Eltwise"},
-    Row{"Greater", {7}, binary<greater>, "Eltwise"},
-    Row{"LessOrEqual", {12}, binary<less_equal>, "Eltwise"},
-    Row{"GreaterOrEqual", {12}, binary<greater_equal>, "Eltwise"},
-    Row{"And", {1, 6}, binary_with_axis<logical_and>, "Eltwise"},
-    Row{"And", {7}, binary<logical_and>, "Eltwise"},
-    Row{"Or", {1, 6}, binary_with_axis<logical_or>, "Eltwise"},
-    Row{"Or", {7}, binary<logical_or>, "Eltwise"},
-    Row{"Xor", {1, 6}, binary_with_axis<logical_xor>, "Eltwise"},
-    Row{"Xor", {7}, binary<logical_xor>, "Eltwise"},
-    Row{"BitwiseAnd", {18}, binary<bitwise_and>, "Eltwise"},
-    Row{"BitwiseOr", {18}, binary<bitwise_or>, "Eltwise"},
-    Row{"BitwiseXor", {18}, binary<bitwise_xor>, "Eltwise"},
-    Row{"BitShift", {11}, bit_shift, "Eltwise"},
-    Row{"Where", {9}, where, "Select"},
-};
-
 }  // namespace
 
-std::span<const Row> arithmetic_rows() { return kRows; }
+std::span<const Row> arithmetic_rows() {
+  static constexpr std::array kRows{
+      Row{"Add", {1, 6}, binary_with_axis<sum>, "Eltwise"},
+      Row{"Add", {7}, binary<sum>, "Eltwise"},
+      Row{"Sub", {1, 6}, binary_with_axis<sub>, "Eltwise", "Power, Eltwise"},
+      Row{"Sub", {7}, binary<sub>, "Eltwise", "Power, Eltwise"},
+      Row{"Mul", {1, 6}, binary_with_axis<mul>, "Eltwise"},
+      Row{"Mul", {7}, binary<mul>, "Eltwise"},
+      Row{"Div", {1, 6}, binary_with_axis<div>, "Eltwise", "Power, Eltwise"},
+      Row{"Div", {7}, binary<div>, "Eltwise", "Power, Eltwise"},
+      Row{"Pow", {1, 6}, binary_with_axis<pow>, "Eltwise", "Power"},
+      Row{"Pow", {7}, power, "Eltwise", "Power"},
+      Row{"Mod", {10}, modulo, "Eltwise"},
+      Row{"Sum", {1}, variadic<sum>, "Eltwise"},
+      Row{"Mean", {1}, mean, "Eltwise"},
+      Row{"Max", {1}, variadic<max>, "Eltwise"},
+      Row{"Min", {1}, variadic<min>, "Eltwise"},
+      Row{"PRelu", {1, 6}, prelu_by_channel, "Eltwise", "PReLU"},
+      Row{"PRelu", {7}, binary<prelu>, "Eltwise", "PReLU"},
+      Row{"Equal", {1, 6}, binary_with_axis<equal>, "Eltwise"},
+      Row{"Equal", {7}, binary<equal>, "Eltwise"},
+      Row{"Less", {1, 6}, binary_with_axis<less>, "Eltwise"},
+      Row{"Less", {7}, binary<less>, "Eltwise"},
+      Row{"Greater", {1, 6}, binary_with_axis<greater>, "Eltwise"},
+      Row{"Greater", {7}, binary<greater>, "Eltwise"},
+      Row{"LessOrEqual", {12}, binary<less_equal>, "Eltwise"},
+      Row{"GreaterOrEqual", {12}, binary<greater_equal>, "Eltwise"},
+      Row{"And", {1, 6}, binary_with_axis<logical_and>, "Eltwise"},
+      Row{"And", {7}, binary<logical_and>, "Eltwise"},
+      Row{"Or", {1, 6}, binary_with_axis<logical_or>, "Eltwise"},
+      Row{"Or", {7}, binary<logical_or>, "Eltwise"},
+      Row{"Xor", {1, 6}, binary_with_axis<logical_xor>, "Eltwise"},
+      Row{"Xor", {7}, binary<logical_xor>, "Eltwise"},
+      Row{"BitwiseAnd", {18}, binary<bitwise_and>, "Eltwise"},
+      Row{"BitwiseOr", {18}, binary<bitwise_or>, "Eltwise"},
+      Row{"BitwiseXor", {18}, binary<bitwise_xor>, "Eltwise"},
+      Row{"BitShift", {11}, bit_shift, "Eltwise"},
+      Row{"Where", {9}, where, "Select"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -104,13 +104,14 @@ Values flex_attention(Builder& b, const OnnxNode& node) {
   return {b.cast(b.matmul(weights, b.cast(share_heads(b, values, query), precision)), query.element())};
 }
 
-constexpr std::array kRows{
-    Row{"Attention", {23}, attention, "Attention", "GEMM, SoftMax"},
-    Row{"ai.onnx.preview.FlexAttention", {1}, flex_attention, "MatMul, SoftMax", "GEMM, SoftMax"},
-};
-
 }  // namespace
 
-std::span<const Row> attention_rows() { return kRows; }
+std::span<const Row> attention_rows() {
+  static constexpr std::array kRows{
+      Row{"Attention", {23}, attention, "Attention", "GEMM, SoftMax"},
+      Row{"ai.onnx.preview.FlexAttention", {1}, flex_attention, "MatMul, SoftMax", "GEMM, SoftMax"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -46,24 +46,33 @@ Value soft_cap(Builder& b, Value scores, float cap) {
   return cap > 0 ? b.mul(b.apply(Activation::Function::tanh, b.div(scores, cap)), cap) : scores;
 }
 
+/// Halves turn as they do in PyTorch's models, since that is the form that OpenVINO fuses.
 Value Rotation::apply(Builder& b, Value x) const {
   require(cosines.rank() == 3 && sines.rank() == 3, "the angles {} are not [batch, sequence, pairs]", cosines.shape());
-  const Value cosine = b.unsqueeze(cosines, {1});
-  const Value sine = b.unsqueeze(sines, {1});
   const Value zero = b.list({0});
+  const Value end = b.list({Builder::kToTheEnd});
   const Value pairs = b.dim(cosines, -1);
   const Value width = b.mul(pairs, 2);
-  const Value real = interleaved ? b.slice(x, -1, zero, width, 2) : b.slice(x, -1, zero, pairs);
-  const Value imaginary = interleaved ? b.slice(x, -1, b.list({1}), width, 2) : b.slice(x, -1, pairs, width);
-  const Value first = b.sub(b.mul(real, cosine), b.mul(imaginary, sine));
-  const Value second = b.add(b.mul(imaginary, cosine), b.mul(real, sine));
-  Values pieces{first, second};
+  const bool turns_all = x.dim(-1) == cosines.dim(-1) * 2;
+  const Value turning = turns_all ? x : b.slice(x, -1, zero, width);
+  Value turned;
   if (interleaved) {
+    const Value cosine = b.unsqueeze(cosines, {1});
+    const Value sine = b.unsqueeze(sines, {1});
+    const Value real = b.slice(turning, -1, zero, width, 2);
+    const Value imaginary = b.slice(turning, -1, b.list({1}), width, 2);
+    const Value first = b.sub(b.mul(real, cosine), b.mul(imaginary, sine));
+    const Value second = b.add(b.mul(imaginary, cosine), b.mul(real, sine));
     const Value zipped = b.concat({b.unsqueeze(first, {4}), b.unsqueeze(second, {4})}, 4);
-    pieces = {regroup(b, zipped, {0, 0, 0, known_or_rest(cosines.dim(-1) * 2)})};
+    turned = regroup(b, zipped, {0, 0, 0, known_or_rest(cosines.dim(-1) * 2)});
+  } else {
+    const auto twice = [&b](Value half) { return b.unsqueeze(b.concat({half, half}, -1), {1}); };
+    const Value negated = b.apply(Activation::Function::neg, b.slice(turning, -1, pairs, end));
+    const Value swapped = b.concat({negated, b.slice(turning, -1, zero, pairs)}, -1);
+    const Value along = b.mul(turning, twice(cosines));
+    turned = b.add(along, b.mul(swapped, twice(sines)));
   }
-  if (x.dim(-1) != cosines.dim(-1) * 2) pieces.push_back(b.slice(x, -1, width, b.list({Builder::kToTheEnd})));
-  return b.concat(pieces, -1);
+  return turns_all ? turned : b.concat({turned, b.slice(x, -1, width, end)}, -1);
 }
 
 Value heads_input(Builder& b, const OnnxNode& node, std::size_t index, std::string_view count) {

@@ -79,10 +79,11 @@ Values bit_cast(Builder& b, const OnnxNode& node) {
   return {b.cast(x.element() == f32 ? bits_of(b, x) : x, to)};
 }
 
-constexpr std::array kRows{Row{"BitCast", {26}, bit_cast, "Cast, Eltwise"}};
-
 }  // namespace
 
-std::span<const Row> bit_cast_rows() { return kRows; }
+std::span<const Row> bit_cast_rows() {
+  static constexpr std::array kRows{Row{"BitCast", {26}, bit_cast, "Cast, Eltwise"}};
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

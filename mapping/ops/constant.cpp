@@ -122,22 +122,23 @@ Values cast(Builder& b, const OnnxNode& node) {
 
 Values cast_like(Builder& b, const OnnxNode& node) { return {convert(b, node, node.input(1).element())}; }
 
-constexpr std::array kRows{
-    Row{"Cast", {1, 5}, cast_by_name, "Cast"},
-    Row{"Cast", {6}, cast, "Cast"},
-    Row{"CastLike", {15}, cast_like, "Cast"},
-    Row{"Constant", {1}, constant, "Constant"},
-    Row{"ConstantOfShape", {9}, constant_of_shape, "Broadcast, or a constant"},
-    Row{"Dropout", {1}, dropout, kNoLayer},
-    Row{"Identity", {1}, identity, kNoLayer},
-    Row{"Range", {11}, range, "Range, or a constant"},
-    Row{"com.microsoft.Range", {1}, range, "Range, or a constant"},
-    Row{"MemcpyFromHost", {1}, identity, kNoLayer},
-    Row{"MemcpyToHost", {1}, identity, kNoLayer},
-};
-
 }  // namespace
 
-std::span<const Row> constant_rows() { return kRows; }
+std::span<const Row> constant_rows() {
+  static constexpr std::array kRows{
+      Row{"Cast", {1, 5}, cast_by_name, "Cast"},
+      Row{"Cast", {6}, cast, "Cast"},
+      Row{"CastLike", {15}, cast_like, "Cast"},
+      Row{"Constant", {1}, constant, "Constant"},
+      Row{"ConstantOfShape", {9}, constant_of_shape, "Broadcast, or a constant"},
+      Row{"Dropout", {1}, dropout, kNoLayer},
+      Row{"Identity", {1}, identity, kNoLayer},
+      Row{"Range", {11}, range, "Range, or a constant"},
+      Row{"com.microsoft.Range", {1}, range, "Range, or a constant"},
+      Row{"MemcpyFromHost", {1}, identity, kNoLayer},
+      Row{"MemcpyToHost", {1}, identity, kNoLayer},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -173,15 +173,16 @@ Values batched_scan(Builder& b, const OnnxNode& node) {
   });
 }
 
-constexpr std::array kRows{
-    Row{"If", {1}, if_then_else, "If, or the branch that is taken", "the branch that is taken"},
-    Row{"Loop", {1}, loop, "Loop"},
-    Row{"Scan", {8, 8}, batched_scan, "Loop"},
-    Row{"Scan", {9}, scan, "Loop"},
-};
-
 }  // namespace
 
-std::span<const Row> control_rows() { return kRows; }
+std::span<const Row> control_rows() {
+  static constexpr std::array kRows{
+      Row{"If", {1}, if_then_else, "If, or the branch that is taken", "the branch that is taken"},
+      Row{"Loop", {1}, loop, "Loop"},
+      Row{"Scan", {8, 8}, batched_scan, "Loop"},
+      Row{"Scan", {9}, scan, "Loop"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -63,13 +63,14 @@ Values conv_transpose(Builder& b, const OnnxNode& node) {
   return {b.emit(layer, with_optional_bias(node))};
 }
 
-constexpr std::array kRows{
-    Row{"Conv", {1}, conv, "Convolution"},
-    Row{"ConvTranspose", {1}, conv_transpose, "Deconvolution"},
-};
-
 }  // namespace
 
-std::span<const Row> convolution_rows() { return kRows; }
+std::span<const Row> convolution_rows() {
+  static constexpr std::array kRows{
+      Row{"Conv", {1}, conv, "Convolution"},
+      Row{"ConvTranspose", {1}, conv_transpose, "Deconvolution"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -45,16 +45,17 @@ Values mmcv_modulated(Builder& b, const OnnxNode& node) {
 }
 
 constexpr std::string_view kLayer = DeformableConvolution::kName;
-constexpr std::array kRows{
-    Row{"DeformConv", {19}, deform_conv, kLayer},
-    Row{"mmcv.MMCVDeformConv2d", {1}, mmcv_plain, kLayer},
-    Row{"mmcv.MMCVModulatedDeformConv2d", {1}, mmcv_modulated, kLayer},
-    Row{"mmdeploy.MMCVDeformConv2d", {1}, mmcv_plain, kLayer},
-    Row{"mmdeploy.MMCVModulatedDeformConv2d", {1}, mmcv_modulated, kLayer},
-};
-
 }  // namespace
 
-std::span<const Row> deformable_rows() { return kRows; }
+std::span<const Row> deformable_rows() {
+  static constexpr std::array kRows{
+      Row{"DeformConv", {19}, deform_conv, kLayer},
+      Row{"mmcv.MMCVDeformConv2d", {1}, mmcv_plain, kLayer},
+      Row{"mmcv.MMCVModulatedDeformConv2d", {1}, mmcv_modulated, kLayer},
+      Row{"mmdeploy.MMCVDeformConv2d", {1}, mmcv_plain, kLayer},
+      Row{"mmdeploy.MMCVModulatedDeformConv2d", {1}, mmcv_modulated, kLayer},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

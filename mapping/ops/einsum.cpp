@@ -161,10 +161,11 @@ Values einsum(Builder& b, const OnnxNode& node) {
   return {product.summed_except(b, output).arranged(b, output)};
 }
 
-constexpr std::array kRows{Row{"Einsum", {12}, einsum, "MatMul, Permute, Reduce"}};
-
 }  // namespace
 
-std::span<const Row> einsum_rows() { return kRows; }
+std::span<const Row> einsum_rows() {
+  static constexpr std::array kRows{Row{"Einsum", {12}, einsum, "MatMul, Permute, Reduce"}};
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

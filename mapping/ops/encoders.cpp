@@ -119,17 +119,18 @@ Values only_as_output(Builder& /*b*/, const OnnxNode& /*node*/) {
   fail("it takes strings or gives a result that other nodes read, and an IR has neither strings nor maps");
 }
 
-constexpr std::array kRows{
-    Row{"TfIdfVectorizer", {9}, tf_idf_vectorizer, "Gather, Eltwise, Reduce"},
-    Row{"ai.onnx.ml.CategoryMapper", {1}, only_as_output, "Eltwise, Gather"},
-    Row{"ai.onnx.ml.FeatureVectorizer", {1}, feature_vectorizer, "Concat"},
-    Row{"ai.onnx.ml.LabelEncoder", {2}, label_encoder, "Eltwise, Gather"},
-    Row{"ai.onnx.ml.OneHotEncoder", {1}, one_hot_encoder, "Eltwise"},
-    Row{"ai.onnx.ml.ZipMap", {1}, only_as_output, kNoLayer},
-};
-
 }  // namespace
 
-std::span<const Row> encoders_rows() { return kRows; }
+std::span<const Row> encoders_rows() {
+  static constexpr std::array kRows{
+      Row{"TfIdfVectorizer", {9}, tf_idf_vectorizer, "Gather, Eltwise, Reduce"},
+      Row{"ai.onnx.ml.CategoryMapper", {1}, only_as_output, "Eltwise, Gather"},
+      Row{"ai.onnx.ml.FeatureVectorizer", {1}, feature_vectorizer, "Concat"},
+      Row{"ai.onnx.ml.LabelEncoder", {2}, label_encoder, "Eltwise, Gather"},
+      Row{"ai.onnx.ml.OneHotEncoder", {1}, one_hot_encoder, "Eltwise"},
+      Row{"ai.onnx.ml.ZipMap", {1}, only_as_output, kNoLayer},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

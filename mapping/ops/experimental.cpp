@@ -81,20 +81,21 @@ Values aten(Builder& b, const OnnxNode& node) {
   return {embedding_bags(b, {node.input(0), node.input(1), offsets, node.optional_input(3), mode == 1})};
 }
 
-constexpr std::array kRows{
-    Row{"Affine", {1}, affine, "ScaleShift"},
-    Row{"ConstantFill", {1}, constant_fill, "Broadcast, or a constant"},
-    Row{"Crop", {1}, crop, "Slice", "Crop"},
-    Row{"ImageScaler", {1}, image_scaler, "ScaleShift"},
-    Row{"ATen", {1}, aten, "Gather, Reduce or ScatterND"},
-    Row{"org.pytorch.aten.ATen", {1}, aten, "Gather, Reduce or ScatterND"},
-    Row{"ParametricSoftplus", {1}, scaled_activation<Activation::Function::softplus>, "Activation, Eltwise"},
-    Row{"Scale", {1}, scale, "Eltwise", "Power"},
-    Row{"ScaledTanh", {1}, scaled_activation<Activation::Function::tanh>, "Activation, Eltwise"},
-};
-
 }  // namespace
 
-std::span<const Row> experimental_rows() { return kRows; }
+std::span<const Row> experimental_rows() {
+  static constexpr std::array kRows{
+      Row{"Affine", {1}, affine, "ScaleShift"},
+      Row{"ConstantFill", {1}, constant_fill, "Broadcast, or a constant"},
+      Row{"Crop", {1}, crop, "Slice", "Crop"},
+      Row{"ImageScaler", {1}, image_scaler, "ScaleShift"},
+      Row{"ATen", {1}, aten, "Gather, Reduce or ScatterND"},
+      Row{"org.pytorch.aten.ATen", {1}, aten, "Gather, Reduce or ScatterND"},
+      Row{"ParametricSoftplus", {1}, scaled_activation<Activation::Function::softplus>, "Activation, Eltwise"},
+      Row{"Scale", {1}, scale, "Eltwise", "Power"},
+      Row{"ScaledTanh", {1}, scaled_activation<Activation::Function::tanh>, "Activation, Eltwise"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

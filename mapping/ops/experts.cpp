@@ -107,13 +107,14 @@ Values quantized_moe(Builder& b, const OnnxNode& node) {
   return mix(b, node, layers, shares, node.flag("normalize_routing_weights") || !shares);
 }
 
-constexpr std::array kRows{
-    Row{"com.microsoft.MoE", {1}, moe, "TopK, MatMul, Reduce"},
-    Row{"com.microsoft.QMoE", {1}, quantized_moe, "TopK, Dequantize, MatMul, Reduce"},
-};
-
 }  // namespace
 
-std::span<const Row> experts_rows() { return kRows; }
+std::span<const Row> experts_rows() {
+  static constexpr std::array kRows{
+      Row{"com.microsoft.MoE", {1}, moe, "TopK, MatMul, Reduce"},
+      Row{"com.microsoft.QMoE", {1}, quantized_moe, "TopK, Dequantize, MatMul, Reduce"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -2,6 +2,7 @@
 #include "ir/layers/attention.hpp"
 #include "ir/layers/normalization.hpp"
 #include "mapping/apply.hpp"
+#include "mapping/import.hpp"
 #include "mapping/ops/attention_heads.hpp"
 #include "mapping/ops/families.hpp"
 
@@ -94,31 +95,59 @@ Value positions_used(Builder& b, const OnnxNode& node, Value given, Value query)
   return b.select(is_first_prompt, counted, given);
 }
 
+/// The keys and the values that the queries meet, which are also the new cache, and the mask for them.
+struct GroupedContext {
+  Value keys;
+  Value values;
+  Value mask;
+  /// A list of one: how many of the keys stand for tokens.
+  Value length;
+};
+
+void rotate(Builder& b, const OnnxNode& node, Value positions, Projections& heads) {
+  const Rotation tables{node.optional_input(7), node.optional_input(8), node.flag("rotary_interleaved")};
+  if (!node.flag("do_rotary")) return;
+  const Rotation rotation{b.gather(tables.cosines, positions), b.gather(tables.sines, positions), tables.interleaved};
+  heads.query = rotation.apply(b, heads.query);
+  heads.key = rotation.apply(b, heads.key);
+}
+
+GroupedContext gapless_context(Builder& b, const OnnxNode& node, Projections& heads) {
+  const CacheLayout layout = read_cache_layout(b, node, heads.query);
+  const Value given = node.optional_input(9);
+  rotate(b, node, given && node.flag("do_rotary") ? positions_used(b, node, given, heads.query) : layout.positions,
+         heads);
+  return {update_cache(b, layout, node.optional_input(3), heads.key),
+          update_cache(b, layout, node.optional_input(4), heads.value),
+          grouped_mask(b, node, layout, heads.query.element()),
+          b.reshape(b.cast(node.input(6), ElementType::i64), {1})};
+}
+
+GroupedContext appended_context(Builder& b, const OnnxNode& node, Projections& heads) {
+  require(node.flag("causal", true), "attention that is not causal cannot keep its cache as state");
+  rotate(b, node, node.input(9), heads);
+  const Value visible =
+      decoder_visibility(b, node.input(5), b.dim(heads.query, 2), node.integer("local_window_size", -1));
+  const Value mask = additive_mask(b, visible, heads.query.element(), lowest_value(ElementType::f16));
+  return {append_to_cache(b, node.input(3), heads.key), append_to_cache(b, node.input(4), heads.value),
+          add_masks(b, mask, node.optional_input(10)), b.dim(node.input(5), 1)};
+}
+
 Values group_query_attention(Builder& b, const OnnxNode& node) {
   expect_plain_cache(node);
-  auto [query, key, value] = read_grouped_heads(b, node);
-  query = normalized(b, node, query, node.optional_input(14), "q_norm_epsilon");
-  key = normalized(b, node, key, node.optional_input(15), "k_norm_epsilon");
-  const ElementType element = query.element();
-  const CacheLayout layout = read_cache_layout(b, node, query);
-  const Value given_positions = node.optional_input(9);
-  const Rotation tables{node.optional_input(7), node.optional_input(8), node.flag("rotary_interleaved")};
-  if (node.flag("do_rotary")) {
-    const Value positions = given_positions ? positions_used(b, node, given_positions, query) : layout.positions;
-    const Rotation rotation{b.gather(tables.cosines, positions), b.gather(tables.sines, positions), tables.interleaved};
-    query = rotation.apply(b, query);
-    key = rotation.apply(b, key);
-  }
-  const Value keys = update_cache(b, layout, node.optional_input(3), key);
-  const Value values = update_cache(b, layout, node.optional_input(4), value);
-  key = share_heads(b, keys, query);
-  value = share_heads(b, values, query);
+  Projections heads = read_grouped_heads(b, node);
+  heads.query = normalized(b, node, heads.query, node.optional_input(14), "q_norm_epsilon");
+  heads.key = normalized(b, node, heads.key, node.optional_input(15), "k_norm_epsilon");
+  const auto [keys, values, mask, length] =
+      node.flag(kAppendsToCache) ? appended_context(b, node, heads) : gapless_context(b, node, heads);
+  const Value query = heads.query;
+  const Value key = share_heads(b, keys, query);
+  const Value value = share_heads(b, values, query);
 
-  const Value mask = grouped_mask(b, node, layout, element);
   const float scale = node.number("scale", 0);
   const float cap = node.number("softcap", 0);
   Value sink = node.optional_input(11);
-  if (node.integer("smooth_softmax", 0) == 1 && !sink) sink = b.filled(element, 0, b.list({1}));
+  if (node.integer("smooth_softmax", 0) == 1 && !sink) sink = b.filled(query.element(), 0, b.list({1}));
   const bool gives_weights = node.integer("qk_output", 0) == 2;
   if (cap <= 0 && !sink && !node.has_output(3))
     return {merge_heads(b, attend(b, query, key, value, mask, scale)), keys, values};
@@ -126,16 +155,16 @@ Values group_query_attention(Builder& b, const OnnxNode& node) {
   const Value weights = weights_with_sink(b, scores, sink);
   require(gives_weights || !node.has_output(3),
           "the scores before the softmax are not supported, since hidden ones are undefined");
-  const Value longest = b.reshape(b.cast(node.input(6), ElementType::i64), {1});
-  return {merge_heads(b, b.matmul(weights, value)), keys, values, b.slice(weights, 3, b.list({0}), longest)};
+  return {merge_heads(b, b.matmul(weights, value)), keys, values, b.slice(weights, 3, b.list({0}), length)};
 }
-
-constexpr std::array kRows{
-    Row{"com.microsoft.GroupQueryAttention", {1}, group_query_attention, "Gather, Attention"},
-};
 
 }  // namespace
 
-std::span<const Row> group_query_attention_rows() { return kRows; }
+std::span<const Row> group_query_attention_rows() {
+  static constexpr std::array kRows{
+      Row{"com.microsoft.GroupQueryAttention", {1}, group_query_attention, "Gather, Attention"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -200,27 +200,28 @@ Values softmax_cross_entropy_loss(Builder& b, const OnnxNode& node) {
   return {likelihood_loss(b, node, log_probabilities), log_probabilities};
 }
 
-constexpr std::array kRows{
-    Row{"CumProd", {26}, cum_prod, "Gather, Select, Eltwise"},
-    Row{"CumSum", {11}, cum_sum, "CumSum"},
-    Row{"EyeLike", {9}, eye_like, "Range and Eltwise, or a constant"},
-    Row{"GatherElements", {11}, gather_elements, "GatherElements"},
-    Row{"GatherND", {11}, gather_nd, "GatherND"},
-    Row{"NegativeLogLikelihoodLoss", {12}, negative_log_likelihood_loss, "GatherElements, Eltwise, Reduce"},
-    Row{"OneHot", {9}, one_hot, "Eltwise, Select"},
-    Row{"ReverseSequence", {10}, reverse_sequence, "GatherElements"},
-    Row{"Scatter", {9}, scatter_elements, "ScatterElements"},
-    Row{"ScatterElements", {11}, scatter_elements, "ScatterElements"},
-    Row{"ScatterND", {11}, scatter_nd, "ScatterND"},
-    Row{"SoftmaxCrossEntropyLoss", {12}, softmax_cross_entropy_loss, "SoftMax, GatherElements, Eltwise, Reduce"},
-    Row{"TensorScatter", {24}, tensor_scatter, "ScatterElements"},
-    Row{"Trilu", {14}, trilu, "Select"},
-    Row{"com.microsoft.GatherND", {1}, gather_nd, "GatherND"},
-    Row{"com.microsoft.Trilu", {1}, trilu, "Select"},
-};
-
 }  // namespace
 
-std::span<const Row> indexing_rows() { return kRows; }
+std::span<const Row> indexing_rows() {
+  static constexpr std::array kRows{
+      Row{"CumProd", {26}, cum_prod, "Gather, Select, Eltwise"},
+      Row{"CumSum", {11}, cum_sum, "CumSum"},
+      Row{"EyeLike", {9}, eye_like, "Range and Eltwise, or a constant"},
+      Row{"GatherElements", {11}, gather_elements, "GatherElements"},
+      Row{"GatherND", {11}, gather_nd, "GatherND"},
+      Row{"NegativeLogLikelihoodLoss", {12}, negative_log_likelihood_loss, "GatherElements, Eltwise, Reduce"},
+      Row{"OneHot", {9}, one_hot, "Eltwise, Select"},
+      Row{"ReverseSequence", {10}, reverse_sequence, "GatherElements"},
+      Row{"Scatter", {9}, scatter_elements, "ScatterElements"},
+      Row{"ScatterElements", {11}, scatter_elements, "ScatterElements"},
+      Row{"ScatterND", {11}, scatter_nd, "ScatterND"},
+      Row{"SoftmaxCrossEntropyLoss", {12}, softmax_cross_entropy_loss, "SoftMax, GatherElements, Eltwise, Reduce"},
+      Row{"TensorScatter", {24}, tensor_scatter, "ScatterElements"},
+      Row{"Trilu", {14}, trilu, "Select"},
+      Row{"com.microsoft.GatherND", {1}, gather_nd, "GatherND"},
+      Row{"com.microsoft.Trilu", {1}, trilu, "Select"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -118,20 +118,24 @@ Values quantized_embed_layer_normalization(Builder& b, const OnnxNode& node) {
   return apply_operator(b, "com.microsoft.EmbedLayerNormalization", inputs, attributes_of(node), 2);
 }
 
-constexpr std::array kRows{
-    // ONNX Runtime put these two into the default domain before ONNX had them.
-    Row{"LayerNormalization", {1}, layer_normalization, "MVN, Eltwise"},
-    Row{"SimplifiedLayerNormalization", {1}, rms_normalization, "Reduce, Eltwise"},
-    Row{"RMSNormalization", {23}, rms_normalization, "Reduce, Eltwise"},
-    Row{"com.microsoft.EmbedLayerNormalization", {1}, embed_layer_normalization, "Gather, MVN, Eltwise"},
-    Row{"com.microsoft.SimplifiedLayerNormalization", {1}, rms_normalization, "Reduce, Eltwise"},
-    Row{"com.microsoft.SkipLayerNormalization", {1}, skip_layer_normalization, "MVN, Eltwise"},
-    Row{"com.microsoft.SkipSimplifiedLayerNormalization", {1}, skip_rms_normalization, "Reduce, Eltwise"},
-    Row{"com.microsoft.QEmbedLayerNormalization", {1}, quantized_embed_layer_normalization, "Dequantize, Gather, MVN"},
-};
-
 }  // namespace
 
-std::span<const Row> layer_normalization_rows() { return kRows; }
+std::span<const Row> layer_normalization_rows() {
+  static constexpr std::array kRows{
+      // ONNX Runtime put these two into the default domain before ONNX had them.
+      Row{"LayerNormalization", {1}, layer_normalization, "MVN, Eltwise"},
+      Row{"SimplifiedLayerNormalization", {1}, rms_normalization, "Reduce, Eltwise"},
+      Row{"RMSNormalization", {23}, rms_normalization, "Reduce, Eltwise"},
+      Row{"com.microsoft.EmbedLayerNormalization", {1}, embed_layer_normalization, "Gather, MVN, Eltwise"},
+      Row{"com.microsoft.SimplifiedLayerNormalization", {1}, rms_normalization, "Reduce, Eltwise"},
+      Row{"com.microsoft.SkipLayerNormalization", {1}, skip_layer_normalization, "MVN, Eltwise"},
+      Row{"com.microsoft.SkipSimplifiedLayerNormalization", {1}, skip_rms_normalization, "Reduce, Eltwise"},
+      Row{"com.microsoft.QEmbedLayerNormalization",
+          {1},
+          quantized_embed_layer_normalization,
+          "Dequantize, Gather, MVN"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

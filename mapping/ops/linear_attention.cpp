@@ -138,17 +138,18 @@ Values gated_delta_net(Builder& b, const OnnxNode& node) {
   return {b.cast(b.swap_axes(results[0], 1, 2), node.input(0).element()), b.swap_axes(results[1], 2, 3)};
 }
 
-constexpr std::array kRows{
-    Row{"CausalConvWithState", {27}, causal_conv_with_state, "Concat, Convolution, Slice"},
-    Row{"LinearAttention", {27}, linear_attention, "Loop, MatMul"},
-    Row{"com.microsoft.CausalConvWithState", {1}, causal_conv_with_state, "Concat, Convolution, Slice"},
-    Row{"com.microsoft.GatedDeltaNet", {1}, gated_delta_net, "Loop, MatMul"},
-    Row{"com.microsoft.LinearAttention", {1}, linear_attention, "Loop, MatMul"},
-    Row{"com.microsoft.LinearAttentionGate", {1}, linear_attention_gate, "Activation, Eltwise"},
-};
-
 }  // namespace
 
-std::span<const Row> linear_attention_rows() { return kRows; }
+std::span<const Row> linear_attention_rows() {
+  static constexpr std::array kRows{
+      Row{"CausalConvWithState", {27}, causal_conv_with_state, "Concat, Convolution, Slice"},
+      Row{"LinearAttention", {27}, linear_attention, "Loop, MatMul"},
+      Row{"com.microsoft.CausalConvWithState", {1}, causal_conv_with_state, "Concat, Convolution, Slice"},
+      Row{"com.microsoft.GatedDeltaNet", {1}, gated_delta_net, "Loop, MatMul"},
+      Row{"com.microsoft.LinearAttention", {1}, linear_attention, "Loop, MatMul"},
+      Row{"com.microsoft.LinearAttentionGate", {1}, linear_attention_gate, "Activation, Eltwise"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

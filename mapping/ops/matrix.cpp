@@ -84,18 +84,19 @@ Values cdist(Builder& b, const OnnxNode& node) {
   return {takes_root ? b.sqrt(squares) : squares};
 }
 
-constexpr std::array kRows{
-    Row{"Det", {11}, determinant, "ArgMax, GatherElements, Eltwise"},
-    Row{"Gemm", {1}, gemm, "MatMul", "FullyConnected or GEMM"},
-    Row{"MatMul", {1}, matmul, "MatMul", "FullyConnected or GEMM"},
-    Row{"GroupedMatMul", {29}, grouped_matmul, "MatMul, GatherND"},
-    Row{"com.microsoft.CDist", {1}, cdist, "MatMul, Eltwise"},
-    Row{"com.microsoft.MatMulInteger16", {1}, matmul_integer16, "Cast, MatMul"},
-};
-
 }  // namespace
 
-std::span<const Row> matrix_rows() { return kRows; }
+std::span<const Row> matrix_rows() {
+  static constexpr std::array kRows{
+      Row{"Det", {11}, determinant, "ArgMax, GatherElements, Eltwise"},
+      Row{"Gemm", {1}, gemm, "MatMul", "FullyConnected or GEMM"},
+      Row{"MatMul", {1}, matmul, "MatMul", "FullyConnected or GEMM"},
+      Row{"GroupedMatMul", {29}, grouped_matmul, "MatMul, GatherND"},
+      Row{"com.microsoft.CDist", {1}, cdist, "MatMul, Eltwise"},
+      Row{"com.microsoft.MatMulInteger16", {1}, matmul_integer16, "Cast, MatMul"},
+  };
+  return kRows;
+}
 
 Value squared_distances(Builder& b, Value rows, Value others) {
   // From the middle of the others, the rows are as short as they can be.

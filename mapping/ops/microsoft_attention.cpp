@@ -116,7 +116,7 @@ Values self_attention(Builder& b, const OnnxNode& node, Value packed, Context co
   return {out[0], node.has_output(1) ? b.concat({b.unsqueeze(out[1], {0}), b.unsqueeze(out[2], {0})}) : Value()};
 }
 
-Values attention(Builder& b, const OnnxNode& node) {
+Values packed_attention(Builder& b, const OnnxNode& node) {
   Value packed = b.matmul(node.input(0), node.input(1));
   if (const Value bias = node.optional_input(2)) packed = b.add(packed, bias);
   const Context context{node.optional_input(3), node.optional_input(5), {}, {}, as_count(b, node.optional_input(6))};
@@ -155,14 +155,15 @@ Values multi_head_attention(Builder& b, const OnnxNode& node) {
   return attend_in_context(b, node, {prepare(0), prepare(1), prepare(2)}, context);
 }
 
-constexpr std::array kRows{
-    Row{"com.microsoft.Attention", {1}, attention, "MatMul, Attention", "GEMM, SoftMax"},
-    Row{"com.microsoft.MultiHeadAttention", {1}, multi_head_attention, "Attention", "GEMM, SoftMax"},
-    Row{"com.microsoft.QAttention", {1}, quantized_attention, "Dequantize, MatMul, Attention"},
-};
-
 }  // namespace
 
-std::span<const Row> microsoft_attention_rows() { return kRows; }
+std::span<const Row> microsoft_attention_rows() {
+  static constexpr std::array kRows{
+      Row{"com.microsoft.Attention", {1}, packed_attention, "MatMul, Attention", "GEMM, SoftMax"},
+      Row{"com.microsoft.MultiHeadAttention", {1}, multi_head_attention, "Attention", "GEMM, SoftMax"},
+      Row{"com.microsoft.QAttention", {1}, quantized_attention, "Dequantize, MatMul, Attention"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -212,35 +212,36 @@ Values group_norm(Builder& b, const OnnxNode& node) {
   return {has_channels_last ? channels_last(b, y) : y, sum};
 }
 
-constexpr std::array kRows{
-    Row{"com.microsoft.BiasGelu", {1}, after_bias<Function::gelu>, "Eltwise, Activation"},
-    Row{"com.microsoft.FastGelu", {1}, after_bias<Function::gelu_tanh>, "Eltwise, Activation"},
-    Row{"com.microsoft.FusedConv", {1}, fused_conv, "Convolution, Activation"},
-    Row{"com.microsoft.FusedGemm", {1}, fused_gemm, "MatMul, Activation", "FullyConnected or GEMM, Activation"},
-    Row{"com.microsoft.FusedMatMul", {1}, fused_matmul, "MatMul", "FullyConnected or GEMM"},
-    Row{"com.microsoft.Gelu", {1}, after_bias<Function::gelu>, "Activation"},
-    Row{"com.microsoft.QuickGelu", {1}, quick_gelu, "Activation"},
-    Row{"com.microsoft.BiasAdd", {1}, bias_add, "Eltwise"},
-    Row{"com.microsoft.BiasDropout", {1}, bias_dropout, "Eltwise"},
-    Row{"com.microsoft.BiasSoftmax", {1}, bias_softmax, "Gather, Eltwise, SoftMax"},
-    Row{"com.microsoft.BiasSplitGelu", {1}, bias_split_gelu, "Split, Activation, Eltwise"},
-    Row{"com.microsoft.FusedMatMulActivation", {1}, fused_matmul_activation, "MatMul, Activation"},
-    Row{"com.microsoft.GatedAdd", {1}, gated_add, "Eltwise"},
-    Row{"com.microsoft.GatedRMSNorm", {1}, gated_rms_norm, "Reduce, Activation, Eltwise"},
-    Row{"com.microsoft.GemmFastGelu", {1}, gemm_fast_gelu, "MatMul, Activation"},
-    Row{"com.microsoft.GroupNorm", {1}, group_norm, "Permute, MVN, ScaleShift"},
-    Row{"com.microsoft.NhwcConv", {1}, nhwc_conv, "Permute, Convolution"},
-    Row{"com.microsoft.NhwcFusedConv", {1}, nhwc_fused_conv, "Permute, Convolution, Activation"},
-    Row{"com.microsoft.NhwcMaxPool", {1}, nhwc_max_pool, "Permute, Pooling"},
-    Row{"com.microsoft.ScaledSiLU", {1}, scaled_silu, "Activation, Eltwise"},
-    Row{"com.microsoft.SkipGroupNorm", {1}, group_norm, "Permute, MVN, ScaleShift"},
-    Row{"com.microsoft.SwiGLU", {1}, swiglu, "Activation, Eltwise"},
-    Row{"com.microsoft.TransposeMatMul", {1}, fused_matmul, "MatMul"},
-};
-
 }  // namespace
 
-std::span<const Row> microsoft_fused_rows() { return kRows; }
+std::span<const Row> microsoft_fused_rows() {
+  static constexpr std::array kRows{
+      Row{"com.microsoft.BiasGelu", {1}, after_bias<Function::gelu>, "Eltwise, Activation"},
+      Row{"com.microsoft.FastGelu", {1}, after_bias<Function::gelu_tanh>, "Eltwise, Activation"},
+      Row{"com.microsoft.FusedConv", {1}, fused_conv, "Convolution, Activation"},
+      Row{"com.microsoft.FusedGemm", {1}, fused_gemm, "MatMul, Activation", "FullyConnected or GEMM, Activation"},
+      Row{"com.microsoft.FusedMatMul", {1}, fused_matmul, "MatMul", "FullyConnected or GEMM"},
+      Row{"com.microsoft.Gelu", {1}, after_bias<Function::gelu>, "Activation"},
+      Row{"com.microsoft.QuickGelu", {1}, quick_gelu, "Activation"},
+      Row{"com.microsoft.BiasAdd", {1}, bias_add, "Eltwise"},
+      Row{"com.microsoft.BiasDropout", {1}, bias_dropout, "Eltwise"},
+      Row{"com.microsoft.BiasSoftmax", {1}, bias_softmax, "Gather, Eltwise, SoftMax"},
+      Row{"com.microsoft.BiasSplitGelu", {1}, bias_split_gelu, "Split, Activation, Eltwise"},
+      Row{"com.microsoft.FusedMatMulActivation", {1}, fused_matmul_activation, "MatMul, Activation"},
+      Row{"com.microsoft.GatedAdd", {1}, gated_add, "Eltwise"},
+      Row{"com.microsoft.GatedRMSNorm", {1}, gated_rms_norm, "Reduce, Activation, Eltwise"},
+      Row{"com.microsoft.GemmFastGelu", {1}, gemm_fast_gelu, "MatMul, Activation"},
+      Row{"com.microsoft.GroupNorm", {1}, group_norm, "Permute, MVN, ScaleShift"},
+      Row{"com.microsoft.NhwcConv", {1}, nhwc_conv, "Permute, Convolution"},
+      Row{"com.microsoft.NhwcFusedConv", {1}, nhwc_fused_conv, "Permute, Convolution, Activation"},
+      Row{"com.microsoft.NhwcMaxPool", {1}, nhwc_max_pool, "Permute, Pooling"},
+      Row{"com.microsoft.ScaledSiLU", {1}, scaled_silu, "Activation, Eltwise"},
+      Row{"com.microsoft.SkipGroupNorm", {1}, group_norm, "Permute, MVN, ScaleShift"},
+      Row{"com.microsoft.SwiGLU", {1}, swiglu, "Activation, Eltwise"},
+      Row{"com.microsoft.TransposeMatMul", {1}, fused_matmul, "MatMul"},
+  };
+  return kRows;
+}
 
 Value clamped_swiglu(Builder& b, Value gate, Value linear, const SwiGlu& settings) {
   if (std::isfinite(settings.limit)) {

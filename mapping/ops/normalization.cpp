@@ -141,21 +141,22 @@ Values softmax(Builder& b, const OnnxNode& node) {
   return {b.emit(SoftMax{node.axis(-1, x.rank()), Log}, {x})};
 }
 
-constexpr std::array kRows{
-    Row{"BatchNormalization", {1}, batch_normalization, "ScaleShift"},
-    Row{"GroupNormalization", {18}, group_normalization, "Reshape, MVN, ScaleShift"},
-    Row{"InstanceNormalization", {1}, instance_normalization, "MVN, ScaleShift"},
-    Row{"LpNormalization", {1}, lp_normalization, "Reduce, Eltwise"},
-    Row{"LRN", {1}, lrn, "Norm"},
-    Row{"MeanVarianceNormalization", {1}, mean_variance_normalization, "MVN"},
-    Row{"Softmax", {1, 12}, flattening_softmax<false>, "Reshape, SoftMax"},
-    Row{"Softmax", {13}, softmax<false>, "SoftMax"},
-    Row{"LogSoftmax", {1, 12}, flattening_softmax<true>, "Reshape, SoftMax"},
-    Row{"LogSoftmax", {13}, softmax<true>, "SoftMax"},
-};
-
 }  // namespace
 
-std::span<const Row> normalization_rows() { return kRows; }
+std::span<const Row> normalization_rows() {
+  static constexpr std::array kRows{
+      Row{"BatchNormalization", {1}, batch_normalization, "ScaleShift"},
+      Row{"GroupNormalization", {18}, group_normalization, "Reshape, MVN, ScaleShift"},
+      Row{"InstanceNormalization", {1}, instance_normalization, "MVN, ScaleShift"},
+      Row{"LpNormalization", {1}, lp_normalization, "Reduce, Eltwise"},
+      Row{"LRN", {1}, lrn, "Norm"},
+      Row{"MeanVarianceNormalization", {1}, mean_variance_normalization, "MVN"},
+      Row{"Softmax", {1, 12}, flattening_softmax<false>, "Reshape, SoftMax"},
+      Row{"Softmax", {13}, softmax<false>, "SoftMax"},
+      Row{"LogSoftmax", {1, 12}, flattening_softmax<true>, "Reshape, SoftMax"},
+      Row{"LogSoftmax", {13}, softmax<true>, "SoftMax"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -127,22 +127,23 @@ Values tree_ensemble(Builder& b, const OnnxNode& node) {
   return {b.cast(transformed(b, scores, static_cast<Transform>(transform)), node.input(0).element())};
 }
 
-constexpr std::array kRows{
-    Row{"ai.onnx.ml.ArrayFeatureExtractor", {1}, array_feature_extractor, "Gather"},
-    Row{"ai.onnx.ml.Binarizer", {1}, binarizer, "Eltwise, Cast"},
-    Row{"ai.onnx.ml.Imputer", {1}, imputer, "Select"},
-    Row{"ai.onnx.ml.LinearClassifier", {1}, linear_classifier, "MatMul, ArgMax"},
-    Row{"ai.onnx.ml.LinearRegressor", {1}, linear_regressor, "MatMul"},
-    Row{"ai.onnx.ml.Normalizer", {1}, normalizer, "Reduce, Eltwise"},
-    Row{"ai.onnx.ml.Scaler", {1}, scaler, "Eltwise"},
-    Row{"ai.onnx.ml.TreeEnsemble", {5}, tree_ensemble, "Gather, Eltwise"},
-    Row{"ai.onnx.ml.TreeEnsembleClassifier", {1}, tree_classifier, "Gather, Eltwise, ArgMax"},
-    Row{"ai.onnx.ml.TreeEnsembleRegressor", {1}, tree_regressor, "Gather, Eltwise"},
-};
-
 }  // namespace
 
-std::span<const Row> onnx_ml_rows() { return kRows; }
+std::span<const Row> onnx_ml_rows() {
+  static constexpr std::array kRows{
+      Row{"ai.onnx.ml.ArrayFeatureExtractor", {1}, array_feature_extractor, "Gather"},
+      Row{"ai.onnx.ml.Binarizer", {1}, binarizer, "Eltwise, Cast"},
+      Row{"ai.onnx.ml.Imputer", {1}, imputer, "Select"},
+      Row{"ai.onnx.ml.LinearClassifier", {1}, linear_classifier, "MatMul, ArgMax"},
+      Row{"ai.onnx.ml.LinearRegressor", {1}, linear_regressor, "MatMul"},
+      Row{"ai.onnx.ml.Normalizer", {1}, normalizer, "Reduce, Eltwise"},
+      Row{"ai.onnx.ml.Scaler", {1}, scaler, "Eltwise"},
+      Row{"ai.onnx.ml.TreeEnsemble", {5}, tree_ensemble, "Gather, Eltwise"},
+      Row{"ai.onnx.ml.TreeEnsembleClassifier", {1}, tree_classifier, "Gather, Eltwise, ArgMax"},
+      Row{"ai.onnx.ml.TreeEnsembleRegressor", {1}, tree_regressor, "Gather, Eltwise"},
+  };
+  return kRows;
+}
 
 Value numbers(Builder& b, const std::vector<double>& values, ElementType element) {
   return b.constant(Tensor::from_doubles(element, {std::ssize(values)}, values));

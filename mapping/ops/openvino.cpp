@@ -1,11 +1,13 @@
-// The operators that OpenVINO defined for ONNX, in domain org.openvinotoolkit.
+// The operators that OpenVINO defined for ONNX, in domain org.openvinotoolkit, and the one that it takes from MMDeploy.
 
 #include <algorithm>
 #include <array>
 
 #include "ir/layers/detection.hpp"
+#include "ir/layers/detectron.hpp"
 #include "ir/layers/fake_quantize.hpp"
 #include "ir/layers/normalization.hpp"
+#include "ir/layers/selection.hpp"
 #include "mapping/ops/families.hpp"
 
 namespace onnx2ir::mapping {
@@ -131,32 +133,60 @@ Values normalize(Builder& b, const OnnxNode& node) {
   return {b.mul(b.div(x, length), b.along_axis(b.reshape(scale, Ints{-1}), 1, x.rank()))};
 }
 
-Values group_norm(Builder& b, const OnnxNode& node) {
+Values openvino_group_norm(Builder& b, const OnnxNode& node) {
   const auto [x, scale, shift] = node.inputs<3>();
   const Value groups = b.reshape(x, b.concat({b.dim(x, 0), b.list({node.required<std::int64_t>("num_groups"), -1})}));
   const Value y = b.reshape(b.emit(Mvn{{2}, node.number("eps", 1e-5F)}, {groups}), b.shape_of(x));
   return {b.emit(ScaleShift{}, {y, b.reshape(scale, Ints{-1}), b.reshape(shift, Ints{-1})})};
 }
 
-Values swish(Builder& b, const OnnxNode& node) {
+Values swish_with_beta(Builder& b, const OnnxNode& node) {
   const Value x = node.input(0);
   const Value beta = node.optional_input(1);
   if (!beta) return {b.emit(Activation{Activation::Function::swish, 1}, {x})};
   return {b.mul(x, b.apply(Activation::Function::sigmoid, b.mul(x, b.reshape(beta, Ints{}))))};
 }
 
-constexpr std::array kRows{
-    Row{"org.openvinotoolkit.DetectionOutput", {1}, detection_output, "DetectionOutput"},
-    Row{"org.openvinotoolkit.FakeQuantize", {1}, fake_quantize, "FakeQuantize"},
-    Row{"org.openvinotoolkit.GroupNorm", {1}, group_norm, "MVN, ScaleShift"},
-    Row{"org.openvinotoolkit.Normalize", {1}, normalize, "Reduce, Eltwise", "Pooling, Power, Eltwise"},
-    Row{"org.openvinotoolkit.PriorBox", {1}, prior_box, "PriorBox"},
-    Row{"org.openvinotoolkit.PriorBoxClustered", {1}, prior_box_clustered, "PriorBoxClustered"},
-    Row{"org.openvinotoolkit.Swish", {1}, swish, "Activation", "Activation, Eltwise"},
-};
+Values detectron(Builder& b, const OnnxNode& node) {
+  // OpenVINO takes no notice of these.
+  for (const char* name : {"distribute_rois_between_levels", "preserve_rois_order", "image_id"}) node.ignore(name);
+  const auto attribute = [&node](std::string_view name, std::vector<float> otherwise) {
+    std::vector<float> given = numbers(node, name);
+    return given.empty() ? std::move(otherwise) : std::move(given);
+  };
+  return add_detectron(b, {std::string_view(node.source().op_type).substr(kDetectronPrefix.size()), attribute},
+                       node.all_inputs());
+}
+
+Values rotated_suppression(Builder& b, const OnnxNode& node) {
+  const auto threshold = [&](std::string_view name) { return b.scalar(ElementType::f32, node.required<float>(name)); };
+  const auto [boxes, scores] = node.inputs<2>();
+  return {b.emit(NonMaxSuppression{.rotated = true}, {boxes, scores, b.reshape(b.dim(boxes, 1), Ints{}),
+                                                      threshold("iou_threshold"), threshold("score_threshold")})};
+}
 
 }  // namespace
 
-std::span<const Row> openvino_rows() { return kRows; }
+std::span<const Row> openvino_rows() {
+  static constexpr std::array kRows{
+      Row{"org.openvinotoolkit.DetectionOutput", {1}, detection_output, "DetectionOutput"},
+      Row{"org.openvinotoolkit.FakeQuantize", {1}, fake_quantize, "FakeQuantize"},
+      Row{"org.openvinotoolkit.GroupNorm", {1}, openvino_group_norm, "MVN, ScaleShift"},
+      Row{"org.openvinotoolkit.Normalize", {1}, normalize, "Reduce, Eltwise", "Pooling, Power, Eltwise"},
+      Row{"org.openvinotoolkit.PriorBox", {1}, prior_box, "PriorBox"},
+      Row{"org.openvinotoolkit.PriorBoxClustered", {1}, prior_box_clustered, "PriorBoxClustered"},
+      Row{"org.openvinotoolkit.Swish", {1}, swish_with_beta, "Activation", "Activation, Eltwise"},
+      Row{"org.openvinotoolkit.ExperimentalDetectronDetectionOutput", {1}, detectron, "DetectronDetections"},
+      Row{"org.openvinotoolkit.ExperimentalDetectronGenerateProposalsSingleImage",
+          {1},
+          detectron,
+          "DetectronProposals"},
+      Row{"org.openvinotoolkit.ExperimentalDetectronPriorGridGenerator", {1}, detectron, "Range, Eltwise"},
+      Row{"org.openvinotoolkit.ExperimentalDetectronROIFeatureExtractor", {1}, detectron, "RoiAlign, Select"},
+      Row{"org.openvinotoolkit.ExperimentalDetectronTopKROIs", {1}, detectron, "TopK, Gather"},
+      Row{"mmdeploy.NMSRotated", {1}, rotated_suppression, "NonMaxSuppression"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -152,14 +152,15 @@ Values dequantize_packed(Builder& b, const OnnxNode& node) {
   return {b.cast(b.reshape(has_offset ? b.add(numbers, half_at(b, blocks, 2)) : numbers, shape), to)};
 }
 
-constexpr std::array kRows{
-    Row{"DequantizePacked", {29}, dequantize_packed, "Eltwise, Gather"},
-    Row{"Pack", {29}, pack, "Eltwise"},
-    Row{"Unpack", {29}, unpack, "Eltwise"},
-};
-
 }  // namespace
 
-std::span<const Row> packing_rows() { return kRows; }
+std::span<const Row> packing_rows() {
+  static constexpr std::array kRows{
+      Row{"DequantizePacked", {29}, dequantize_packed, "Eltwise, Gather"},
+      Row{"Pack", {29}, pack, "Eltwise"},
+      Row{"Unpack", {29}, unpack, "Eltwise"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -138,19 +138,20 @@ Values col2im(Builder& b, const OnnxNode& node) {
                            b.list(Ints(rank, 1)), b.list(index_range(2, rank + 2))})};
 }
 
-constexpr std::array kRows{
-    Row{"AveragePool", {1}, average_pool, "Pooling"},
-    Row{"Col2Im", {18}, col2im, "ScatterElements"},
-    Row{"GlobalAveragePool", {1}, global_pool<Reduce::Operation::mean>, "Reduce", "Pooling"},
-    Row{"GlobalLpPool", {1}, global_lp_pool, "Eltwise, Reduce"},
-    Row{"GlobalMaxPool", {1}, global_pool<Reduce::Operation::max>, "Reduce", "Pooling"},
-    Row{"LpPool", {1}, lp_pool, "Eltwise, Pooling"},
-    Row{"MaxPool", {1}, max_pool, "Pooling"},
-    Row{"MaxUnpool", {9}, max_unpool, "ScatterElements"},
-};
-
 }  // namespace
 
-std::span<const Row> pooling_rows() { return kRows; }
+std::span<const Row> pooling_rows() {
+  static constexpr std::array kRows{
+      Row{"AveragePool", {1}, average_pool, "Pooling"},
+      Row{"Col2Im", {18}, col2im, "ScatterElements"},
+      Row{"GlobalAveragePool", {1}, global_pool<Reduce::Operation::mean>, "Reduce", "Pooling"},
+      Row{"GlobalLpPool", {1}, global_lp_pool, "Eltwise, Reduce"},
+      Row{"GlobalMaxPool", {1}, global_pool<Reduce::Operation::max>, "Reduce", "Pooling"},
+      Row{"LpPool", {1}, lp_pool, "Eltwise, Pooling"},
+      Row{"MaxPool", {1}, max_pool, "Pooling"},
+      Row{"MaxUnpool", {9}, max_unpool, "ScatterElements"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -98,16 +98,17 @@ Values relative_position_bias(Builder& b, const OnnxNode& node) {
   return {b.unsqueeze(b.gather(b.reshape(table, b.dims(table, {1, 0})), chosen, 1), {0})};
 }
 
-constexpr std::array kRows{
-    Row{"RotaryEmbedding", {23}, rotary_embedding, "Gather, Slice, Eltwise, Concat"},
-    Row{"com.microsoft.RotaryEmbedding", {1}, microsoft_rotary_embedding, "Gather, Slice, Eltwise, Concat"},
-    Row{"com.microsoft.GemmaRotaryEmbedding", {1}, gemma_rotary_embedding, "Activation, Eltwise"},
-    Row{"com.microsoft.MRotaryEmbedding", {1}, multimodal_rotary_embedding, "Gather, Slice, Eltwise, Concat"},
-    Row{"com.microsoft.RelativePositionBias", {1}, relative_position_bias, "Gather"},
-};
-
 }  // namespace
 
-std::span<const Row> positions_rows() { return kRows; }
+std::span<const Row> positions_rows() {
+  static constexpr std::array kRows{
+      Row{"RotaryEmbedding", {23}, rotary_embedding, "Gather, Slice, Eltwise, Concat"},
+      Row{"com.microsoft.RotaryEmbedding", {1}, microsoft_rotary_embedding, "Gather, Slice, Eltwise, Concat"},
+      Row{"com.microsoft.GemmaRotaryEmbedding", {1}, gemma_rotary_embedding, "Activation, Eltwise"},
+      Row{"com.microsoft.MRotaryEmbedding", {1}, multimodal_rotary_embedding, "Gather, Slice, Eltwise, Concat"},
+      Row{"com.microsoft.RelativePositionBias", {1}, relative_position_bias, "Gather"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -142,7 +142,8 @@ Values matmul_n_bits(Builder& b, const OnnxNode& node) {
   const auto block_size = node.required<std::int64_t>("block_size");
   require(depth > 0 && block_size > 0, "K and block_size must be positive");
   require(!node.flag("weight_prepacked"), "prepacked weights are not supported");
-  node.ignore("accuracy_level");  // The least precision that will do.
+  // The least precision that will do for the activations: 4 stands for 8 bits.
+  if (node.integer("accuracy_level", 0) == 4) b.graph().may_round_activations = true;
   const ElementType element = packed_type(node);
   const Ints grid_shape{width, (depth - 1) / block_size + 1};
   const Value levels = unpacked(b, node.constant_input(1, "weights"), element, {width});
@@ -191,17 +192,6 @@ Values matmul_bnb4(Builder& b, const OnnxNode& node) {
   return {b.matmul(x, b.reshape(b.mul(flat, b.gather(scales, owners)), shape), false, node.flag("transB", true))};
 }
 
-constexpr std::array kRows{
-    Row{"DequantizeLinear", {10}, dequantize_linear, "Dequantize", "Eltwise, or a constant"},
-    Row{"DynamicQuantizeLinear", {11}, dynamic_quantize_linear, "Reduce, Quantize"},
-    Row{"QuantizeLinear", {10}, quantize_linear, "Quantize"},
-    Row{"com.microsoft.DequantizeLinear", {1}, dequantize_linear, "Dequantize", "Eltwise, or a constant"},
-    Row{"com.microsoft.GatherBlockQuantized", {1}, gather_block_quantized, "Dequantize, Gather", "Gather"},
-    Row{"com.microsoft.MatMulNBits", {1}, matmul_n_bits, "Dequantize, MatMul", "FullyConnected"},
-    Row{"com.microsoft.QuantizeLinear", {1}, quantize_linear, "Quantize"},
-    Row{"com.microsoft.MatMulBnb4", {1}, matmul_bnb4, "Gather, MatMul"},
-};
-
 }  // namespace
 
 Value dequantize(Builder& b, Value levels, const Grid& grid, std::int64_t axis) {
@@ -221,7 +211,19 @@ Quantized quantize_dynamically(Builder& b, Value x) {
   return {quantize(b, x, grid, 0, u8), grid};
 }
 
-std::span<const Row> quantization_rows() { return kRows; }
+std::span<const Row> quantization_rows() {
+  static constexpr std::array kRows{
+      Row{"DequantizeLinear", {10}, dequantize_linear, "Dequantize", "Eltwise, or a constant"},
+      Row{"DynamicQuantizeLinear", {11}, dynamic_quantize_linear, "Reduce, Quantize"},
+      Row{"QuantizeLinear", {10}, quantize_linear, "Quantize"},
+      Row{"com.microsoft.DequantizeLinear", {1}, dequantize_linear, "Dequantize", "Eltwise, or a constant"},
+      Row{"com.microsoft.GatherBlockQuantized", {1}, gather_block_quantized, "Dequantize, Gather", "Gather"},
+      Row{"com.microsoft.MatMulNBits", {1}, matmul_n_bits, "Dequantize, MatMul", "FullyConnected"},
+      Row{"com.microsoft.QuantizeLinear", {1}, quantize_linear, "Quantize"},
+      Row{"com.microsoft.MatMulBnb4", {1}, matmul_bnb4, "Gather, MatMul"},
+  };
+  return kRows;
+}
 
 ElementType unsigned_type(std::int64_t bits) {
   require(bits == 2 || bits == 4 || bits == 8, "weights of {} bits are not supported", bits);

@@ -201,30 +201,31 @@ Values qlinear_reduce_mean(Builder& b, const OnnxNode& node) {
   return quantized_output(b, node, mean, 3);
 }
 
-constexpr std::array kRows{
-    Row{"ConvInteger", {10}, conv_integer, "Dequantize, Convolution, Cast"},
-    Row{"MatMulInteger", {10}, matmul_integer, "Dequantize, MatMul, Cast"},
-    Row{"QLinearConv", {10}, qlinear_conv, "Dequantize, Convolution, Quantize"},
-    Row{"QLinearMatMul", {10}, qlinear_matmul, "Dequantize, MatMul, Quantize"},
-    Row{"com.microsoft.DynamicQuantizeLSTM", {1}, dynamic_quantize_lstm, "Quantize, Dequantize, TensorIterator"},
-    Row{"com.microsoft.DynamicQuantizeMatMul", {1}, dynamic_quantize_matmul, "Quantize, Dequantize, MatMul"},
-    Row{"com.microsoft.MatMulIntegerToFloat", {1}, matmul_integer_to_float, "Dequantize, MatMul, Eltwise"},
-    Row{"com.microsoft.QGemm", {1}, qgemm, "Dequantize, MatMul, Quantize"},
-    Row{"com.microsoft.QLinearAdd", {1}, qlinear_binary<Eltwise::Operation::sum>, "Dequantize, Eltwise, Quantize"},
-    Row{"com.microsoft.QLinearAveragePool", {1}, qlinear_average_pool, "Dequantize, Pooling, Quantize"},
-    Row{"com.microsoft.QLinearConcat", {1}, qlinear_concat, "Dequantize, Concat, Quantize"},
-    Row{"com.microsoft.QLinearConv", {1}, qlinear_conv, "Dequantize, Convolution, Quantize"},
-    Row{"com.microsoft.QLinearGlobalAveragePool", {1}, qlinear_global_average_pool, "Dequantize, Reduce, Quantize"},
-    Row{"com.microsoft.QLinearLeakyRelu", {1}, qlinear_leaky_relu, "Dequantize, Activation, Quantize"},
-    Row{"com.microsoft.QLinearMul", {1}, qlinear_binary<Eltwise::Operation::mul>, "Dequantize, Eltwise, Quantize"},
-    Row{"com.microsoft.QLinearSigmoid", {1}, qlinear_sigmoid, "Dequantize, Activation, Quantize"},
-    Row{"com.microsoft.QLinearSoftmax", {1}, qlinear_softmax, "Dequantize, SoftMax, Quantize"},
-    Row{"com.microsoft.QLinearWhere", {1}, qlinear_where, "Dequantize, Select, Quantize"},
-    Row{"com.microsoft.QLinearReduceMean", {1}, qlinear_reduce_mean, "Dequantize, Reduce, Quantize"},
-};
-
 }  // namespace
 
-std::span<const Row> quantized_operator_rows() { return kRows; }
+std::span<const Row> quantized_operator_rows() {
+  static constexpr std::array kRows{
+      Row{"ConvInteger", {10}, conv_integer, "Dequantize, Convolution, Cast"},
+      Row{"MatMulInteger", {10}, matmul_integer, "Dequantize, MatMul, Cast"},
+      Row{"QLinearConv", {10}, qlinear_conv, "Dequantize, Convolution, Quantize"},
+      Row{"QLinearMatMul", {10}, qlinear_matmul, "Dequantize, MatMul, Quantize"},
+      Row{"com.microsoft.DynamicQuantizeLSTM", {1}, dynamic_quantize_lstm, "Quantize, Dequantize, TensorIterator"},
+      Row{"com.microsoft.DynamicQuantizeMatMul", {1}, dynamic_quantize_matmul, "Quantize, Dequantize, MatMul"},
+      Row{"com.microsoft.MatMulIntegerToFloat", {1}, matmul_integer_to_float, "Dequantize, MatMul, Eltwise"},
+      Row{"com.microsoft.QGemm", {1}, qgemm, "Dequantize, MatMul, Quantize"},
+      Row{"com.microsoft.QLinearAdd", {1}, qlinear_binary<Eltwise::Operation::sum>, "Dequantize, Eltwise, Quantize"},
+      Row{"com.microsoft.QLinearAveragePool", {1}, qlinear_average_pool, "Dequantize, Pooling, Quantize"},
+      Row{"com.microsoft.QLinearConcat", {1}, qlinear_concat, "Dequantize, Concat, Quantize"},
+      Row{"com.microsoft.QLinearConv", {1}, qlinear_conv, "Dequantize, Convolution, Quantize"},
+      Row{"com.microsoft.QLinearGlobalAveragePool", {1}, qlinear_global_average_pool, "Dequantize, Reduce, Quantize"},
+      Row{"com.microsoft.QLinearLeakyRelu", {1}, qlinear_leaky_relu, "Dequantize, Activation, Quantize"},
+      Row{"com.microsoft.QLinearMul", {1}, qlinear_binary<Eltwise::Operation::mul>, "Dequantize, Eltwise, Quantize"},
+      Row{"com.microsoft.QLinearSigmoid", {1}, qlinear_sigmoid, "Dequantize, Activation, Quantize"},
+      Row{"com.microsoft.QLinearSoftmax", {1}, qlinear_softmax, "Dequantize, SoftMax, Quantize"},
+      Row{"com.microsoft.QLinearWhere", {1}, qlinear_where, "Dequantize, Select, Quantize"},
+      Row{"com.microsoft.QLinearReduceMean", {1}, qlinear_reduce_mean, "Dequantize, Reduce, Quantize"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

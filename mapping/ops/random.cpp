@@ -77,17 +77,18 @@ Values multinomial(Builder& b, const OnnxNode& node) {
   return {as_dtype(b, node, b.squeeze(winners, {2}), ElementType::i32)};
 }
 
-constexpr std::array kRows{
-    Row{"Bernoulli", {15}, bernoulli, "RandomUniform, Eltwise"},
-    Row{"Multinomial", {7}, multinomial, "RandomUniform, ArgMax"},
-    Row{"RandomNormal", {1}, of_shape<normal>, "RandomUniform, Activation"},
-    Row{"RandomNormalLike", {1}, like<normal>, "RandomUniform, Activation"},
-    Row{"RandomUniform", {1}, of_shape<uniform>, "RandomUniform"},
-    Row{"RandomUniformLike", {1}, like<uniform>, "RandomUniform"},
-};
-
 }  // namespace
 
-std::span<const Row> random_rows() { return kRows; }
+std::span<const Row> random_rows() {
+  static constexpr std::array kRows{
+      Row{"Bernoulli", {15}, bernoulli, "RandomUniform, Eltwise"},
+      Row{"Multinomial", {7}, multinomial, "RandomUniform, ArgMax"},
+      Row{"RandomNormal", {1}, of_shape<normal>, "RandomUniform, Activation"},
+      Row{"RandomNormalLike", {1}, like<normal>, "RandomUniform, Activation"},
+      Row{"RandomUniform", {1}, of_shape<uniform>, "RandomUniform"},
+      Row{"RandomUniformLike", {1}, like<uniform>, "RandomUniform"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

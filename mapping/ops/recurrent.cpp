@@ -144,12 +144,6 @@ Values recurrent(Builder& b, const OnnxNode& node) {
   return map_recurrent(b, node, CellKind, node.input(kW), node.input(kR));
 }
 
-constexpr std::array kRows{
-    Row{"GRU", {1}, recurrent<Kind::gru>, "RecurrentSequence, or Loop", "TensorIterator, GRUCell"},
-    Row{"LSTM", {1}, recurrent<Kind::lstm>, "RecurrentSequence, or Loop", "TensorIterator, LSTMCell"},
-    Row{"RNN", {1}, recurrent<Kind::rnn>, "RecurrentSequence, or Loop", "TensorIterator, RNNCell"},
-};
-
 }  // namespace
 
 /// The IR's layer is batch-major, and ONNX's is time-major unless `layout` says otherwise.
@@ -185,6 +179,13 @@ Values map_recurrent(Builder& b, const OnnxNode& node, Kind kind, Value w, Value
   return outputs;
 }
 
-std::span<const Row> recurrent_rows() { return kRows; }
+std::span<const Row> recurrent_rows() {
+  static constexpr std::array kRows{
+      Row{"GRU", {1}, recurrent<Kind::gru>, "RecurrentSequence, or Loop", "TensorIterator, GRUCell"},
+      Row{"LSTM", {1}, recurrent<Kind::lstm>, "RecurrentSequence, or Loop", "TensorIterator, LSTMCell"},
+      Row{"RNN", {1}, recurrent<Kind::rnn>, "RecurrentSequence, or Loop", "TensorIterator, RNNCell"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

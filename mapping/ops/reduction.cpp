@@ -8,7 +8,6 @@
 namespace onnx2ir::mapping {
 namespace {
 
-using Operation = Reduce::Operation;
 using Function = Activation::Function;
 
 /// A node's axes and keepdims, to be applied to any tensor of its input's shape.
@@ -23,11 +22,11 @@ struct Reduction {
     }
   }
 
-  Value operator()(Operation operation, Value x) const { return apply(operation, x, keep_dims); }
+  Value operator()(Reduce::Operation operation, Value x) const { return apply(operation, x, keep_dims); }
 
-  Value apply(Operation operation, Value x, bool keep) const {
+  Value apply(Reduce::Operation operation, Value x, bool keep) const {
     if (axes.shape().element_count() != 0) return b.emit(Reduce{operation, keep}, {x, axes});
-    return operation == Operation::l1 || operation == Operation::l2 ? b.apply(Function::abs, x) : x;
+    return operation == Reduce::Operation::l1 || operation == Reduce::Operation::l2 ? b.apply(Function::abs, x) : x;
   }
 
   Builder& b;
@@ -35,7 +34,7 @@ struct Reduction {
   Value axes;
 };
 
-template <Operation Op, Operation OnBooleans = Op>
+template <Reduce::Operation Op, Reduce::Operation OnBooleans = Op>
 Values reduce(Builder& b, const OnnxNode& node) {
   const Value x = node.input(0);
   return {Reduction(b, node)(x.element() == ElementType::boolean ? OnBooleans : Op, x)};
@@ -43,7 +42,7 @@ Values reduce(Builder& b, const OnnxNode& node) {
 
 Values sum_square(Builder& b, const OnnxNode& node) {
   const Value x = node.input(0);
-  return {Reduction(b, node)(Operation::sum, b.mul(x, x))};
+  return {Reduction(b, node)(Reduce::Operation::sum, b.mul(x, x))};
 }
 
 /// Integers take a logarithm as f64, and are truncated after it.
@@ -51,7 +50,7 @@ Value as_float(Builder& b, Value x) { return is_integer(x.element()) ? b.cast(x,
 
 Values log_sum(Builder& b, const OnnxNode& node) {
   const Value x = node.input(0);
-  return {b.cast(b.apply(Function::log, Reduction(b, node)(Operation::sum, as_float(b, x))), x.element())};
+  return {b.cast(b.apply(Function::log, Reduction(b, node)(Reduce::Operation::sum, as_float(b, x))), x.element())};
 }
 
 /// Subtracting the maximum keeps exp from overflowing. It is clamped so that infinities do not turn into NaN.
@@ -59,8 +58,8 @@ Values log_sum_exp(Builder& b, const OnnxNode& node) {
   const Reduction reduction(b, node);
   const Value x = as_float(b, node.input(0));
   const Clamp finite{lowest_value(x.element()), highest_value(x.element())};
-  const Value peak = b.emit(finite, {reduction.apply(Operation::max, x, true)});
-  const Value total = reduction(Operation::sum, b.apply(Function::exp, b.sub(x, peak)));
+  const Value peak = b.emit(finite, {reduction.apply(Reduce::Operation::max, x, true)});
+  const Value total = reduction(Reduce::Operation::sum, b.apply(Function::exp, b.sub(x, peak)));
   return {b.cast(b.add(b.apply(Function::log, total), b.reshape(peak, b.shape_of(total))), node.input(0).element())};
 }
 
@@ -81,7 +80,7 @@ Values arg_extreme(Builder& b, const OnnxNode& node) {
 
 /// Each round doubles the number of terms that every element holds.
 Values log_cum_sum_exp(Builder& b, const OnnxNode& node) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  constexpr double kEndless = std::numeric_limits<double>::infinity();
   constexpr std::int64_t kLongestAxis = std::int64_t{1} << 30;
   const Value x = node.input(0);
   const auto axis = static_cast<std::int64_t>(node.axis(0, x.rank()));
@@ -92,7 +91,7 @@ Values log_cum_sum_exp(Builder& b, const OnnxNode& node) {
   for (std::int64_t distance = 1; distance < (x.dim(axis).is_static() ? x.dim(axis).value() : kLongestAxis);
        distance *= 2) {
     const Value is_first = b.along_axis(b.less(places, distance), axis, x.rank());
-    const Value earlier = b.select(is_first, -kInfinity, b.gather(sums, b.max(b.sub(places, distance), 0), axis));
+    const Value earlier = b.select(is_first, -kEndless, b.gather(sums, b.max(b.sub(places, distance), 0), axis));
     // Equal infinities have no difference.
     const Value gap = b.select(b.equal(sums, earlier), 0, b.apply(Function::abs, b.sub(sums, earlier)));
     const Value share = apply_operator(b, "Log1p", {b.apply(Function::exp, b.mul(gap, -1))}).front();
@@ -103,24 +102,25 @@ Values log_cum_sum_exp(Builder& b, const OnnxNode& node) {
   return {b.cast(b.select(b.less(0, nans), std::numeric_limits<double>::quiet_NaN(), sums), x.element())};
 }
 
-constexpr std::array kRows{
-    Row{"ArgMax", {1}, arg_extreme<false>, "ArgMax"},
-    Row{"ArgMin", {1}, arg_extreme<true>, "ArgMax"},
-    Row{"ReduceL1", {1}, reduce<Operation::l1>, "Reduce"},
-    Row{"ReduceL2", {1}, reduce<Operation::l2>, "Reduce"},
-    Row{"ReduceLogSum", {1}, log_sum, "Reduce, Activation"},
-    Row{"ReduceLogSumExp", {1}, log_sum_exp, "Reduce, Activation, Eltwise"},
-    Row{"ReduceMax", {1}, reduce<Operation::max, Operation::logical_or>, "Reduce"},
-    Row{"ReduceMean", {1}, reduce<Operation::mean>, "Reduce", "Reshape, Pooling, Reshape"},
-    Row{"ReduceMin", {1}, reduce<Operation::min, Operation::logical_and>, "Reduce"},
-    Row{"ReduceProd", {1}, reduce<Operation::prod>, "Reduce"},
-    Row{"ReduceSum", {1}, reduce<Operation::sum>, "Reduce", "Reshape, Pooling, Reshape, Power"},
-    Row{"ReduceSumSquare", {1}, sum_square, "Eltwise, Reduce"},
-    Row{"LogCumSumExp", {29}, log_cum_sum_exp, "Gather, Activation, Eltwise"},
-};
-
 }  // namespace
 
-std::span<const Row> reduction_rows() { return kRows; }
+std::span<const Row> reduction_rows() {
+  static constexpr std::array kRows{
+      Row{"ArgMax", {1}, arg_extreme<false>, "ArgMax"},
+      Row{"ArgMin", {1}, arg_extreme<true>, "ArgMax"},
+      Row{"ReduceL1", {1}, reduce<Reduce::Operation::l1>, "Reduce"},
+      Row{"ReduceL2", {1}, reduce<Reduce::Operation::l2>, "Reduce"},
+      Row{"ReduceLogSum", {1}, log_sum, "Reduce, Activation"},
+      Row{"ReduceLogSumExp", {1}, log_sum_exp, "Reduce, Activation, Eltwise"},
+      Row{"ReduceMax", {1}, reduce<Reduce::Operation::max, Reduce::Operation::logical_or>, "Reduce"},
+      Row{"ReduceMean", {1}, reduce<Reduce::Operation::mean>, "Reduce", "Reshape, Pooling, Reshape"},
+      Row{"ReduceMin", {1}, reduce<Reduce::Operation::min, Reduce::Operation::logical_and>, "Reduce"},
+      Row{"ReduceProd", {1}, reduce<Reduce::Operation::prod>, "Reduce"},
+      Row{"ReduceSum", {1}, reduce<Reduce::Operation::sum>, "Reduce", "Reshape, Pooling, Reshape, Power"},
+      Row{"ReduceSumSquare", {1}, sum_square, "Eltwise, Reduce"},
+      Row{"LogCumSumExp", {29}, log_cum_sum_exp, "Gather, Activation, Eltwise"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

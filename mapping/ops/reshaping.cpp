@@ -103,24 +103,25 @@ Values expand_dims(Builder& b, const OnnxNode& node) {
   return {b.emit(Unsqueeze{}, {node.input(0), b.reshape(b.cast(node.input(1), ElementType::i64), {1})})};
 }
 
-constexpr std::array kRows{
-    Row{"DepthToSpace", {1}, depth_to_space, "Reshape, Permute"},
-    Row{"Expand", {8}, expand, "Broadcast"},
-    Row{"Flatten", {1}, flatten, "Reshape"},
-    Row{"Reshape", {1}, reshape, "Reshape"},
-    Row{"Shape", {1}, shape, "ShapeOf, or a constant"},
-    Row{"Size", {1}, size, "ShapeOf and Reduce, or a constant"},
-    Row{"SpaceToDepth", {1}, space_to_depth, "Reshape, Permute"},
-    Row{"Squeeze", {1}, squeeze, "Squeeze", "Reshape"},
-    Row{"Tile", {6}, tile, "Tile"},
-    Row{"Tile", {1, 5}, tile_one_axis, "Tile"},
-    Row{"Transpose", {1}, transpose, "Permute"},
-    Row{"Unsqueeze", {1}, unsqueeze, "Unsqueeze", "Reshape"},
-    Row{"com.microsoft.ExpandDims", {1}, expand_dims, "Unsqueeze", "Reshape"},
-};
-
 }  // namespace
 
-std::span<const Row> reshaping_rows() { return kRows; }
+std::span<const Row> reshaping_rows() {
+  static constexpr std::array kRows{
+      Row{"DepthToSpace", {1}, depth_to_space, "Reshape, Permute"},
+      Row{"Expand", {8}, expand, "Broadcast"},
+      Row{"Flatten", {1}, flatten, "Reshape"},
+      Row{"Reshape", {1}, reshape, "Reshape"},
+      Row{"Shape", {1}, shape, "ShapeOf, or a constant"},
+      Row{"Size", {1}, size, "ShapeOf and Reduce, or a constant"},
+      Row{"SpaceToDepth", {1}, space_to_depth, "Reshape, Permute"},
+      Row{"Squeeze", {1}, squeeze, "Squeeze", "Reshape"},
+      Row{"Tile", {6}, tile, "Tile"},
+      Row{"Tile", {1, 5}, tile_one_axis, "Tile"},
+      Row{"Transpose", {1}, transpose, "Permute"},
+      Row{"Unsqueeze", {1}, unsqueeze, "Unsqueeze", "Reshape"},
+      Row{"com.microsoft.ExpandDims", {1}, expand_dims, "Unsqueeze", "Reshape"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

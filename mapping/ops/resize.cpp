@@ -332,12 +332,6 @@ Values upsample(Builder& b, const OnnxNode& node) {
   return {resized(b, method, x, shrinking)};
 }
 
-constexpr std::array kRows{
-    Row{"Resize", {10, 10}, upsample, "Resample"},
-    Row{"Resize", {11}, resize, "Resample, or Gather and Eltwise", "Resample or Interp"},
-    Row{"Upsample", {1}, upsample, "Resample"},
-};
-
 }  // namespace
 
 Value filter_weight(Builder& b, Resample::Mode mode, Value offset, float cubic_coefficient) {
@@ -349,6 +343,13 @@ Value filter_weight(Builder& b, Resample::Mode mode, Value offset, float cubic_c
   return b.select(b.less(distance, 1), near, far);
 }
 
-std::span<const Row> resize_rows() { return kRows; }
+std::span<const Row> resize_rows() {
+  static constexpr std::array kRows{
+      Row{"Resize", {10, 10}, upsample, "Resample"},
+      Row{"Resize", {11}, resize, "Resample, or Gather and Eltwise", "Resample or Interp"},
+      Row{"Upsample", {1}, upsample, "Resample"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

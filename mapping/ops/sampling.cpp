@@ -202,14 +202,6 @@ Values max_roi_pool(Builder& b, const OnnxNode& node) {
                  Reduce::Operation::max)};
 }
 
-constexpr std::array kRows{
-    Row{"AffineGrid", {20}, affine_grid, "MatMul"},
-    Row{"GridSample", {16}, grid_sample, "GridSample, or Gather and Eltwise"},
-    Row{"MaxRoiPool", {1}, max_roi_pool, "Gather, Reduce"},
-    Row{"RoiAlign", {10}, roi_align, "RoiAlign, or Gather and Reduce"},
-    Row{"com.microsoft.GridSample", {1}, grid_sample, "GridSample"},
-};
-
 }  // namespace
 
 Value gather_grid_samples(Builder& b, const GridSample& layer, Value x, Value grid) {
@@ -232,6 +224,15 @@ Value gather_region_means(Builder& b, const RoiAlign& layer, Value x, Value boxe
                 Reduce::Operation::sum);
 }
 
-std::span<const Row> sampling_rows() { return kRows; }
+std::span<const Row> sampling_rows() {
+  static constexpr std::array kRows{
+      Row{"AffineGrid", {20}, affine_grid, "MatMul"},
+      Row{"GridSample", {16}, grid_sample, "GridSample, or Gather and Eltwise"},
+      Row{"MaxRoiPool", {1}, max_roi_pool, "Gather, Reduce"},
+      Row{"RoiAlign", {10}, roi_align, "RoiAlign, or Gather and Reduce"},
+      Row{"com.microsoft.GridSample", {1}, grid_sample, "GridSample"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -112,17 +112,18 @@ Values hardmax(Builder& b, const OnnxNode& node) {
   return {flattens ? b.reshape(y, b.shape_of(given)) : y};
 }
 
-constexpr std::array kRows{
-    Row{"Compress", {9}, compress, "NonZero, Gather"},
-    Row{"Hardmax", {1}, hardmax, "ArgMax, Eltwise"},
-    Row{"NonMaxSuppression", {10}, non_max_suppression, "NonMaxSuppression"},
-    Row{"NonZero", {9}, non_zero, "NonZero"},
-    Row{"TopK", {1}, top_k, "TopK"},
-    Row{"Unique", {11}, unique, "TopK, NonZero, Gather"},
-};
-
 }  // namespace
 
-std::span<const Row> selection_rows() { return kRows; }
+std::span<const Row> selection_rows() {
+  static constexpr std::array kRows{
+      Row{"Compress", {9}, compress, "NonZero, Gather"},
+      Row{"Hardmax", {1}, hardmax, "ArgMax, Eltwise"},
+      Row{"NonMaxSuppression", {10}, non_max_suppression, "NonMaxSuppression"},
+      Row{"NonZero", {9}, non_zero, "NonZero"},
+      Row{"TopK", {1}, top_k, "TopK"},
+      Row{"Unique", {11}, unique, "TopK, NonZero, Gather"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

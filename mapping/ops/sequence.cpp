@@ -13,8 +13,6 @@
 namespace onnx2ir::mapping {
 namespace {
 
-using enum Reduce::Operation;
-
 /// A longer sequence is packed even if its length is known: each item would cost layers of its own.
 constexpr std::int64_t kMostListed = 1024;
 
@@ -102,7 +100,8 @@ class Packed {
 
   Value joined(std::size_t axis) const {
     Values sizes = sizes_at(b_.list({0}));
-    sizes[axis] = b_.reduce(sum, b_.gather(shapes_, b_.list({static_cast<std::int64_t>(axis)}), 1), {0}, false);
+    sizes[axis] = b_.reduce(Reduce::Operation::sum, b_.gather(shapes_, b_.list({static_cast<std::int64_t>(axis)}), 1),
+                            {0}, false);
     return b_.reshape(item_.part(0, axis).element_count() == 1 ? elements_ : stacked(axis), b_.concat(sizes));
   }
 
@@ -111,8 +110,9 @@ class Packed {
   Value offset(Value place) const {
     if (item_.is_static()) return b_.mul(place, b_.list({item_.element_count().value()}));
     // A mask, since OpenVINO is unreliable in reducing an empty slice.
-    const Value counts = b_.select(b_.less(b_.iota(length()), place), b_.reduce(prod, shapes_, {1}, false), 0);
-    return b_.reduce(sum, counts, {0});
+    const Value counts =
+        b_.select(b_.less(b_.iota(length()), place), b_.reduce(Reduce::Operation::prod, shapes_, {1}, false), 0);
+    return b_.reduce(Reduce::Operation::sum, counts, {0});
   }
 
   Values sizes_at(Value place) const {
@@ -313,23 +313,24 @@ Values optional_get_element(Builder& /*b*/, const OnnxNode& node) {
   return {node.input(0)};
 }
 
-constexpr std::array kRows{
-    Row{"ConcatFromSequence", {11}, concat_from_sequence, "Concat, or Reshape"},
-    Row{"Optional", {15}, optional, kNoLayer},
-    Row{"OptionalGetElement", {15}, optional_get_element, kNoLayer},
-    Row{"OptionalHasElement", {15}, optional_has_element, "Constant"},
-    Row{"SequenceAt", {11}, sequence_at, "none, or Slice"},
-    Row{"SequenceConstruct", {11}, sequence_construct, kNoLayer},
-    Row{"SequenceEmpty", {11}, sequence_empty, kNoLayer},
-    Row{"SequenceErase", {11}, sequence_erase, "none, or Slice and Concat"},
-    Row{"SequenceInsert", {11}, sequence_insert, "none, or Concat"},
-    Row{"SequenceLength", {11}, sequence_length, "ShapeOf, or a constant"},
-    Row{"SequenceMap", {17}, sequence_map, "its body once per item, or Loop"},
-    Row{"SplitToSequence", {11}, split_to_sequence, "Split, Reshape or Loop"},
-};
-
 }  // namespace
 
-std::span<const Row> sequence_rows() { return kRows; }
+std::span<const Row> sequence_rows() {
+  static constexpr std::array kRows{
+      Row{"ConcatFromSequence", {11}, concat_from_sequence, "Concat, or Reshape"},
+      Row{"Optional", {15}, optional, kNoLayer},
+      Row{"OptionalGetElement", {15}, optional_get_element, kNoLayer},
+      Row{"OptionalHasElement", {15}, optional_has_element, "Constant"},
+      Row{"SequenceAt", {11}, sequence_at, "none, or Slice"},
+      Row{"SequenceConstruct", {11}, sequence_construct, kNoLayer},
+      Row{"SequenceEmpty", {11}, sequence_empty, kNoLayer},
+      Row{"SequenceErase", {11}, sequence_erase, "none, or Slice and Concat"},
+      Row{"SequenceInsert", {11}, sequence_insert, "none, or Concat"},
+      Row{"SequenceLength", {11}, sequence_length, "ShapeOf, or a constant"},
+      Row{"SequenceMap", {17}, sequence_map, "its body once per item, or Loop"},
+      Row{"SplitToSequence", {11}, split_to_sequence, "Split, Reshape or Loop"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

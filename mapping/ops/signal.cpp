@@ -159,17 +159,18 @@ Values mel_weight_matrix(Builder& b, const OnnxNode& node) {
 }
 
 constexpr std::string_view kWindow = "Range and Activation, or a constant";
-constexpr std::array kRows{
-    Row{"BlackmanWindow", {17}, blackman, kWindow},
-    Row{"DFT", {17}, dft, "DFT"},
-    Row{"HammingWindow", {17}, hamming, kWindow},
-    Row{"HannWindow", {17}, hann, kWindow},
-    Row{"MelWeightMatrix", {17}, mel_weight_matrix, "Range and Eltwise, or a constant"},
-    Row{"STFT", {17}, stft, "STFT, or Gather and DFT"},
-};
-
 }  // namespace
 
-std::span<const Row> signal_rows() { return kRows; }
+std::span<const Row> signal_rows() {
+  static constexpr std::array kRows{
+      Row{"BlackmanWindow", {17}, blackman, kWindow},
+      Row{"DFT", {17}, dft, "DFT"},
+      Row{"HammingWindow", {17}, hamming, kWindow},
+      Row{"HannWindow", {17}, hann, kWindow},
+      Row{"MelWeightMatrix", {17}, mel_weight_matrix, "Range and Eltwise, or a constant"},
+      Row{"STFT", {17}, stft, "STFT, or Gather and DFT"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -89,11 +89,11 @@ Value on_every_axis(Builder& b, Value amounts, Value axes, std::size_t rank) {
   return b.reduce(Reduce::Operation::sum, b.select(is_listed, amounts, 0), {1}, false);
 }
 
-bool is_zero(Value amount) { return amount.constant() != nullptr && amount.constant()->int_at(0) == 0; }
+bool is_known_zero(Value amount) { return amount.constant() != nullptr && amount.constant()->int_at(0) == 0; }
 
 /// Pads an axis with copies of what remains of it after cropping, which are either all alike or mirrored in turn.
 Value pad_periodically(Builder& b, Value x, std::int64_t axis, Value begin, Value end, bool mirrored) {
-  if (is_zero(begin) && is_zero(end)) return x;
+  if (is_known_zero(begin) && is_known_zero(end)) return x;
   const Value size = b.dim(x, axis);
   const Value first = b.max(b.sub(0, begin), 0);
   const Value kept = b.add(b.sub(size, first), b.min(end, 0));
@@ -152,19 +152,20 @@ Values center_crop_pad(Builder& b, const OnnxNode& node) {
   return {b.emit(Pad{}, {x, begin, b.sub(growth, begin), b.scalar(x.element(), 0)})};
 }
 
-constexpr std::array kRows{
-    Row{"CenterCropPad", {18}, center_crop_pad, "Pad"},
-    Row{"Concat", {1}, concat, "Concat"},
-    Row{"Gather", {1}, gather, "Gather"},
-    Row{"Pad", {1}, pad, "Pad"},
-    Row{"Slice", {1}, slice, "Slice", "Crop"},
-    Row{"Split", {1}, split, "Split"},
-    Row{"DynamicSlice", {1}, slice, "Slice", "Crop"},
-    Row{"com.microsoft.Pad", {1}, pad, "Pad"},
-};
-
 }  // namespace
 
-std::span<const Row> slicing_rows() { return kRows; }
+std::span<const Row> slicing_rows() {
+  static constexpr std::array kRows{
+      Row{"CenterCropPad", {18}, center_crop_pad, "Pad"},
+      Row{"Concat", {1}, concat, "Concat"},
+      Row{"Gather", {1}, gather, "Gather"},
+      Row{"Pad", {1}, pad, "Pad"},
+      Row{"Slice", {1}, slice, "Slice", "Crop"},
+      Row{"Split", {1}, split, "Split"},
+      Row{"DynamicSlice", {1}, slice, "Slice", "Crop"},
+      Row{"com.microsoft.Pad", {1}, pad, "Pad"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

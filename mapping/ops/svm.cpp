@@ -45,7 +45,7 @@ Value kernel_values(Builder& b, const OnnxNode& node, std::int64_t count) {
 }
 
 /// Without support vectors, the coefficients are `count` rows of weights, and all share one offset.
-Value linear_scores(Builder& b, const OnnxNode& node, std::int64_t count) {
+Value hyperplane_scores(Builder& b, const OnnxNode& node, std::int64_t count) {
   for (const char* name : {"kernel_type", "kernel_params", "support_vectors", "prob_a", "prob_b"}) node.ignore(name);
   const Value weights = b.reshape(b.floats(node.required<Floats>("coefficients")), {count, -1});
   return b.add(b.matmul(b.cast(samples(b, node), f32), weights, false, true),
@@ -59,7 +59,7 @@ Values svm_regressor(Builder& b, const OnnxNode& node) {
     const Value weights = b.unsqueeze(b.floats(node.required<Floats>("coefficients")), {1});
     return b.add(b.matmul(kernel_values(b, node, count), weights), b.floats(node.required<Floats>("rho")));
   };
-  const Value score = count > 0 ? by_kernel() : linear_scores(b, node, 1);
+  const Value score = count > 0 ? by_kernel() : hyperplane_scores(b, node, 1);
   return {node.flag("one_class") ? b.select(b.less(0, score), b.scalar(f32, 1), -1) : score};
 }
 
@@ -156,7 +156,7 @@ Values svm_classifier(Builder& b, const OnnxNode& node) {
   };
   if (std::ranges::count(counts, 0) == std::ssize(counts)) {
     require(classes > 2, "runtimes disagree about two classes without support vectors");
-    const Value scores = linear_scores(b, node, classes);
+    const Value scores = hyperplane_scores(b, node, classes);
     return result(scores, scores);
   }
   require(counts.size() == labels.size(), "vectors_per_class does not suit {} classes", classes);
@@ -171,13 +171,14 @@ Values svm_classifier(Builder& b, const OnnxNode& node) {
   return result(votes, b.concat({b.mul(scores, -1), scores}, 1));
 }
 
-constexpr std::array kRows{
-    Row{"ai.onnx.ml.SVMClassifier", {1}, svm_classifier, "MatMul, ArgMax, and a Loop for probabilities"},
-    Row{"ai.onnx.ml.SVMRegressor", {1}, svm_regressor, "MatMul, Activation"},
-};
-
 }  // namespace
 
-std::span<const Row> svm_rows() { return kRows; }
+std::span<const Row> svm_rows() {
+  static constexpr std::array kRows{
+      Row{"ai.onnx.ml.SVMClassifier", {1}, svm_classifier, "MatMul, ArgMax, and a Loop for probabilities"},
+      Row{"ai.onnx.ml.SVMRegressor", {1}, svm_regressor, "MatMul, Activation"},
+  };
+  return kRows;
+}
 
 }  // namespace onnx2ir::mapping

@@ -80,11 +80,14 @@ class Options(TypedDict, total=False):
     static_shape: bool
     frozen_inputs: str
     disabled_workarounds: Sequence[str]
+    stateful: bool | str | Mapping[str, str]
+    compress_weights: str
+    group_size: int
 
 
 def convert(model: Model, destination: _Path = "", **options: Unpack[Options]) -> Conversion:
     """Write the .xml that `destination` names, or else one in that folder, and the .bin beside it."""
-    done = _native.convert(*_source(model), os.fsencode(destination), _native_options(options))
+    done = _native.call("convert", **_source(model), destination=os.fsencode(destination), options=_native_options(options))
     return Conversion(Path(os.fsdecode(done.pop("xml"))), Path(os.fsdecode(done.pop("bin"))), **done)
 
 
@@ -96,7 +99,8 @@ def coverage(model: Model, **options: Unpack[Options]) -> Coverage:
     in_all_releases = options.get("target") == "all"
     if in_all_releases:
         del options["target"]
-    (found,) = json.loads(_native.coverage(*_source(model), _native_options(options), in_all_releases))["models"]
+    report = _native.call("coverage", **_source(model), options=_native_options(options), in_all_releases=in_all_releases)
+    (found,) = json.loads(report)["models"]
     if found["error"] is not None:
         raise Error(f"{found['path']}: {found['error']}")
     return Coverage(
@@ -112,7 +116,8 @@ def coverage(model: Model, **options: Unpack[Options]) -> Coverage:
 
 def ops(target: str = "latest") -> dict[str, str]:
     """The operators that this OpenVINO release can take, each with the oldest release that can."""
-    return {row["name"]: row["oldest_target"] for row in json.loads(_native.operators(target))}
+    rows = json.loads(_native.call("operators", options=[("target", target.encode())]))
+    return {row["name"]: row["oldest_target"] for row in rows}
 
 
 def verify(
@@ -148,10 +153,9 @@ def verify(
             from ._arrays import to_native
 
             arrays = {name: to_native(values) for name, values in inputs.items()}
-        conversion = _native_options(options) if options else None
-        files = os.fsencode(path), os.fsencode(xml)
-        trial = arrays, _spelled(shape), os.fsencode(data or ""), seed, tolerance
-        return Verification(**_native.verify(*files, *trial, conversion, engine, device, _openvino_package()))
+        done = _native.call("verify", model=os.fsencode(path), xml=os.fsencode(xml), inputs=arrays, shape=_spelled(shape), data=os.fsencode(data or ""), seed=seed, tolerance=tolerance, options=_native_options(options) if options else None, engine=engine, device=device, package=_openvino_package())
+    errors = {key: _native.with_infinities(done[key]) for key in ("errors", "errors_at_default_precision")}
+    return Verification(**done | errors)
 
 
 def simplify(
@@ -159,12 +163,13 @@ def simplify(
 ) -> Simplification:
     """Write a smaller ONNX model that computes the same. With `verify`, a difference raises `Error`."""
     with _as_file(model) as path:
-        return Simplification(**_native.simplify(os.fsencode(path), os.fsencode(destination), _spelled(input), verify))
+        files = {"model": os.fsencode(path), "destination": os.fsencode(destination)}
+        return Simplification(**_native.call("simplify", **files, input=_spelled(input), verify=bool(verify)))
 
 
 def inspect(model: Model) -> Inspection:
     """Describe an ONNX model or an IR as its file has it, whether or not it can be converted."""
-    found = json.loads(_native.inspect(*_source(model)))
+    found = json.loads(_native.call("inspect", **_source(model)))
     ports = {side: {port["name"]: port["type"] for port in found[side]} for side in ("inputs", "outputs")}
     return Inspection(**found | ports)
 
@@ -175,20 +180,20 @@ def _openvino_package() -> bytes:
     return os.fsencode(next(iter(spec.submodule_search_locations or []), "") if spec else "")
 
 
-def _source(model: Model) -> tuple[bytes, bool]:
+def _source(model: Model) -> dict[str, Any]:
     """The model's path or its contents, and whether it is the path."""
     if isinstance(model, str | os.PathLike):
-        return os.fsencode(model), True
+        return {"model": os.fsencode(model), "is_path": True}
     if isinstance(model, bytes | bytearray | memoryview):
-        return bytes(model), False
+        return {"model": bytes(model), "is_path": False}
     if not hasattr(model, "SerializeToString"):
         raise TypeError(f"a model is a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
-    return model.SerializeToString(), False
+    return {"model": model.SerializeToString(), "is_path": False}
 
 
 @contextlib.contextmanager
 def _as_file(model: Model) -> Iterator[str]:
-    contents, is_path = _source(model)
+    contents, is_path = _source(model).values()
     if is_path:
         yield os.fsdecode(contents)
         return
@@ -209,14 +214,16 @@ def _spelled(value: object) -> str:
 
 def _texts(name: str, value: Any) -> list[str]:
     """An option's value as the command line has it, once for each time that the flag would be given."""
-    if _native.options[name]:
+    if _native.options[name] or (name == "stateful" and isinstance(value, bool)):
         return ["true"] if value else []
+    if name == "stateful" and isinstance(value, Mapping):
+        value = ",".join("=".join(map(_native.escaped_name, pair)) for pair in value.items())
     if name == "op_libraries":
         return [os.fsdecode(path) for path in value]
     if name in ("output", "disabled_passes", "disabled_workarounds") and not isinstance(value, str):
         value = ",".join(map(_native.escaped_name, value))
     text = _spelled(value)
-    return [] if not text or (name, text) == ("batch", "0") else [text]
+    return [] if not text or (name in ("batch", "group_size") and text == "0") else [text]
 
 
 def _native_options(options: Mapping[str, Any]) -> list[tuple[str, bytes]]:

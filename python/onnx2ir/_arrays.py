@@ -32,7 +32,7 @@ def from_native(element: str, shape: list[int], data: bytes) -> NDArray[Any]:
 def feeds(xml: str, given: Mapping[str, ArrayLike], seed: int) -> Iterator[Feed]:
     """The given inputs, completed in one way after another."""
     for attempt in itertools.count():
-        made_up = _native.made_up_inputs(os.fsencode(xml), seed, attempt)
+        made_up = _native.call("made_up_inputs", xml=os.fsencode(xml), seed=seed, attempt=attempt)
         if made_up is None:
             return
         yield {name: from_native(*array) for name, array in made_up.items()} | {

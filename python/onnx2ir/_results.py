@@ -15,6 +15,10 @@ class Conversion:
     warnings: list[str]
     compatibility: str = ""
     """Such as "Runs in OpenVINO 2023.3 and later"."""
+    weight_errors: dict[str, float] = field(default_factory=dict)
+    """With `compress_weights`, each layer's error as a part of its weights, both as root mean squares."""
+    tokenizer_command: str = ""
+    """For a language model, the command that completes the folder for OpenVINO GenAI."""
 
 
 @dataclass(frozen=True)

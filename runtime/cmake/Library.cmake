@@ -15,7 +15,7 @@ get_target_property(support_sources onnx2ir_support SOURCES)
 get_target_property(ir_sources onnx2ir_ir SOURCES)
 get_target_property(xml_sources onnx2ir_xml SOURCES)
 set(loader_sources ${support_sources} ${ir_sources} ${xml_sources})
-list(FILTER loader_sources EXCLUDE REGEX "/(writer|bin_layout|output_file|weight_stream|terminal|process|shared_library|suggestions|index_arithmetic)\\.cpp$")
+list(FILTER loader_sources EXCLUDE REGEX "/(writer|model_info|bin_layout|output_file|weight_stream|terminal|process|shared_library|suggestions|index_arithmetic)\\.cpp$")
 add_library(onnx2ir_loader OBJECT)
 foreach(source IN LISTS loader_sources)
   cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
@@ -38,10 +38,19 @@ target_compile_definitions(onnx2ir_loader PRIVATE ONNX2IR_WITHOUT_WRITERS)
 target_compile_options(onnx2ir_loader PRIVATE "$<$<CONFIG:Release>:-Os;-ffunction-sections;-fdata-sections>")
 onnx2ir_precompile(onnx2ir_loader ${PROJECT_SOURCE_DIR}/ir/builder.hpp)
 
+# The executor and the kernels once more too, each in an object of its own, as cropping needs them.
+get_target_property(runtime_sources onnx2ir_runtime SOURCES)
+add_library(onnx2ir_separate_kernels OBJECT ${runtime_sources})
+target_include_directories(onnx2ir_separate_kernels PRIVATE ${PROJECT_SOURCE_DIR} include)
+target_link_libraries(onnx2ir_separate_kernels PRIVATE fmt::fmt)
+target_compile_options(onnx2ir_separate_kernels PRIVATE ${kernel_options} "$<$<CONFIG:Release>:-ffunction-sections;-fdata-sections>")
+onnx2ir_precompile(onnx2ir_separate_kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernel.hpp)
+set_target_properties(onnx2ir_stubs onnx2ir_loader onnx2ir_separate_kernels PROPERTIES UNITY_BUILD OFF)
+
 # The order matters: first what is always there, then what can be cropped, then the stubs. A linker takes the first
 # definition that it meets after a reference, which must be the real one.
 list(JOIN reader_patterns "|" readers)
-set(objects "$<TARGET_OBJECTS:onnx2ir_loader>$<SEMICOLON>$<TARGET_OBJECTS:onnx2ir_runtime>")
+set(objects "$<TARGET_OBJECTS:onnx2ir_loader>$<SEMICOLON>$<TARGET_OBJECTS:onnx2ir_separate_kernels>")
 add_library(onnx2ir_runtime_library STATIC
   "$<FILTER:${objects},EXCLUDE,(${readers}|_kernel.cpp|_stub.cpp)[^/]*$>"
   "$<FILTER:${objects},INCLUDE,(${readers}|_kernel.cpp)[^/]*$>"
@@ -49,7 +58,7 @@ add_library(onnx2ir_runtime_library STATIC
   $<TARGET_OBJECTS:onnx2ir_stubs>)
 set_target_properties(onnx2ir_runtime_library PROPERTIES
   OUTPUT_NAME onnx2ir_runtime EXPORT_NAME runtime LINKER_LANGUAGE CXX)
-add_dependencies(onnx2ir_runtime_library onnx2ir_loader onnx2ir_runtime)
+add_dependencies(onnx2ir_runtime_library onnx2ir_loader onnx2ir_separate_kernels)
 target_include_directories(onnx2ir_runtime_library INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(onnx2ir_runtime_library INTERFACE cxx_std_20)
 target_link_libraries(onnx2ir_runtime_library PRIVATE fmt::fmt pugixml::pugixml Threads::Threads)

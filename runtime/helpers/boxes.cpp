@@ -28,6 +28,15 @@ void Box::store(std::span<float> corners) const {
   std::ranges::copy(std::initializer_list{left, top, right, bottom}, corners.begin());
 }
 
+Box Box::moved(const std::array<float, 4>& offsets, float max_growth) const {
+  const float width = right - left + 1;
+  const float height = bottom - top + 1;
+  const Box box =
+      around(offsets[0] * width + (left + width / 2), offsets[1] * height + (top + height / 2),
+             std::exp(std::min(offsets[2], max_growth)) * width, std::exp(std::min(offsets[3], max_growth)) * height);
+  return {box.left, box.top, box.right - 1, box.bottom - 1};
+}
+
 float overlap(const Box& a, const Box& b, float border) {
   const float width = std::min(a.right, b.right) - std::max(a.left, b.left);
   const float height = std::min(a.bottom, b.bottom) - std::max(a.top, b.top);
@@ -46,6 +55,19 @@ void keep_best(std::vector<std::size_t>& candidates, std::span<const float> scor
   count = std::min(count, candidates.size());
   std::ranges::partial_sort(candidates, candidates.begin() + static_cast<std::ptrdiff_t>(count), {}, key);
   candidates.resize(count);
+}
+
+void suppress(std::vector<std::size_t>& candidates, std::span<const Box> boxes, float threshold, float border,
+              std::size_t count) {
+  std::vector<std::size_t> kept;
+  for (const std::size_t candidate : candidates) {
+    if (kept.size() == count) break;
+    const auto covers = [&](std::size_t better) {
+      return overlap(boxes[candidate], boxes[better], border) > threshold;
+    };
+    if (std::ranges::none_of(kept, covers)) kept.push_back(candidate);
+  }
+  candidates = std::move(kept);
 }
 
 std::pair<std::int64_t, std::int64_t> grid_size(const Tensor& input) {

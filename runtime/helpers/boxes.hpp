@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <array>
 #include "ir/tensor.hpp"
 #include "runtime/session.hpp"
 
@@ -23,6 +24,9 @@ struct Box {
   /// From four numbers.
   static Box at(std::span<const float> corners) { return {corners[0], corners[1], corners[2], corners[3]}; }
 
+  /// With its centre shifted by two of the offsets, in units of its size, and its size multiplied by the exponentials
+  /// of the other two, each at most `max_growth`. A far corner counts as a pixel.
+  Box moved(const std::array<float, 4>& offsets, float max_growth) const;
   Box clipped(float width, float height) const;
   Box relative_to(float width, float height) const {
     return {left / width, top / height, right / width, bottom / height};
@@ -35,6 +39,10 @@ float overlap(const Box& a, const Box& b, float border = 0);
 
 /// Puts the best scores first, the earlier of equals before the later and NaN last, and keeps at most `count`.
 void keep_best(std::vector<std::size_t>& candidates, std::span<const float> scores, std::size_t count);
+
+/// Of candidates that are best first, keeps at most `count` that no kept one overlaps by more than `threshold`.
+void suppress(std::vector<std::size_t>& candidates, std::span<const Box> boxes, float threshold, float border,
+              std::size_t count);
 
 /// The height and width that a PriorBox's input stands for.
 std::pair<std::int64_t, std::int64_t> grid_size(const Tensor& input);

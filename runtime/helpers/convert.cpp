@@ -57,11 +57,11 @@ std::uint16_t float_to_bfloat(float value) {
 }
 
 #ifdef __x86_64__
-constexpr std::size_t kLanes = 8;
+constexpr std::size_t kHalvesAtOnce = 8;
 
 [[gnu::target("avx,f16c")]] void halves_to_floats(const std::byte* in, std::span<float> out) {
   std::size_t at = 0;
-  for (; at + kLanes <= out.size(); at += kLanes) {
+  for (; at + kHalvesAtOnce <= out.size(); at += kHalvesAtOnce) {
     _mm256_storeu_ps(&out[at], _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i_u*>(in + 2 * at))));
   }
   for (; at < out.size(); ++at) out[at] = half_to_float(load<std::uint16_t>(in, at));
@@ -69,7 +69,7 @@ constexpr std::size_t kLanes = 8;
 
 [[gnu::target("avx,f16c")]] void floats_to_halves(const std::byte* in, std::span<std::uint16_t> out) {
   std::size_t at = 0;
-  for (; at + kLanes <= out.size(); at += kLanes) {
+  for (; at + kHalvesAtOnce <= out.size(); at += kHalvesAtOnce) {
     const __m256 floats = _mm256_loadu_ps(reinterpret_cast<const float*>(in + 4 * at));
     _mm_storeu_si128(reinterpret_cast<__m128i_u*>(&out[at]), _mm256_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT));
   }

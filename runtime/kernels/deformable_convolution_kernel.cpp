@@ -10,7 +10,12 @@ namespace onnx2ir::runtime {
 namespace {
 
 template <class T>
-T bilinear(const T* plane, std::int64_t height, std::int64_t width, T y, T x) {
+T bilinear(const T* plane, std::int64_t height, std::int64_t width, T y, T x, bool has_hard_border) {
+  if (has_hard_border) {
+    if (y < 0 || x < 0 || y >= static_cast<T>(height) || x >= static_cast<T>(width)) return 0;
+    y = std::min(y, static_cast<T>(height - 1));
+    x = std::min(x, static_cast<T>(width - 1));
+  }
   const bool is_near = y > -1 && y < static_cast<T>(height) && x > -1 && x < static_cast<T>(width);
   if (!is_near) return 0;
   const auto top = static_cast<std::int64_t>(std::floor(y));
@@ -45,7 +50,7 @@ void sample(const DeformableConvolution& layer, const Call& call, std::int64_t i
     for (std::int64_t at = 0; at < positions; ++at) {
       const T y = place(0, at / width, tap / window.kernel[1]) + offsets[at];
       const T x = place(1, at % width, tap % window.kernel[1]) + offsets[positions + at];
-      *out++ = bilinear(plane, input[2], input[3], y, x) * (mask != nullptr ? mask[at] : 1);
+      *out++ = bilinear(plane, input[2], input[3], y, x, layer.has_hard_border) * (mask != nullptr ? mask[at] : 1);
     }
   }
 }

@@ -6,8 +6,6 @@
 namespace onnx2ir::runtime {
 namespace {
 
-using Operation = Reduce::Operation;
-
 /// Floats are accumulated in double precision, so that a long sum does not drift.
 template <class T>
 using Accumulator = std::conditional_t<std::is_floating_point_v<T>, double, T>;
@@ -32,19 +30,19 @@ T length(std::span<const T> line) {
 }
 
 template <class T>
-T reduce(Operation operation, std::span<const T> line, ElementType element) {
+T reduce(Reduce::Operation operation, std::span<const T> line, ElementType element) {
   using Total = Accumulator<T>;
   switch (operation) {
-    case Operation::sum: return static_cast<T>(fold(line, Total{}, plus<Total>));
-    case Operation::mean: return mean(line);
-    case Operation::prod: return static_cast<T>(fold(line, Total{1}, times<Total>));
-    case Operation::max: return fold(line, bottom<T>(element), maximum<T>);
-    case Operation::min: return fold(line, top<T>(element), minimum<T>);
-    case Operation::l1:
+    case Reduce::Operation::sum: return static_cast<T>(fold(line, Total{}, plus<Total>));
+    case Reduce::Operation::mean: return mean(line);
+    case Reduce::Operation::prod: return static_cast<T>(fold(line, Total{1}, times<Total>));
+    case Reduce::Operation::max: return fold(line, bottom<T>(element), maximum<T>);
+    case Reduce::Operation::min: return fold(line, top<T>(element), minimum<T>);
+    case Reduce::Operation::l1:
       return static_cast<T>(fold(line, Total{}, [](Total a, Total b) { return plus(a, magnitude(b)); }));
-    case Operation::l2: return length(line);
-    case Operation::logical_and: return fold(line, T{1}, minimum<T>);
-    case Operation::logical_or: return fold(line, T{}, maximum<T>);
+    case Reduce::Operation::l2: return length(line);
+    case Reduce::Operation::logical_and: return fold(line, T{1}, minimum<T>);
+    case Reduce::Operation::logical_or: return fold(line, T{}, maximum<T>);
   }
   fail("has an unknown operation");
 }

@@ -17,7 +17,7 @@ std::pair<std::int64_t, std::int64_t> bin(float low, float high, std::int64_t in
   return Plane::within(first + std::floor(edge(index)), first + std::ceil(edge(index + 1)), size);
 }
 
-float maximum(const RoiPooling& layer, const Plane& plane, const Box& box, std::int64_t row, std::int64_t column) {
+float bin_maximum(const RoiPooling& layer, const Plane& plane, const Box& box, std::int64_t row, std::int64_t column) {
   const float scale = layer.spatial_scale;
   const auto [top, bottom] = bin(box.top * scale, box.bottom * scale, row, layer.height, plane.height);
   const auto [left, right] = bin(box.left * scale, box.right * scale, column, layer.width, plane.width);
@@ -39,7 +39,7 @@ Tensors compute(const RoiPooling& layer, const Call& call) {
         const std::int64_t row = cell / layer.width;
         const std::int64_t column = cell % layer.width;
         *out++ = layer.bilinear ? plane.sample(box, row, layer.height, column, layer.width)
-                                : maximum(layer, plane, box, row, column);
+                                : bin_maximum(layer, plane, box, row, column);
       }
     }
   }

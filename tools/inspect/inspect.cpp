@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include <fmt/ranges.h>
 #include "ir/xml/net.hpp"
 
 namespace onnx2ir {
@@ -99,7 +100,7 @@ Inspection inspect_ir(const std::string& path) {
   std::error_code missing;
   const std::uintmax_t size = std::filesystem::file_size(xml::weights_path(path), missing);
   result.weight_bytes = missing ? 0 : size;
-  result.metadata = net.metadata;
+  for (const auto& [keys, value] : net.info) result.metadata.emplace_back(fmt::to_string(fmt::join(keys, "/")), value);
   return result;
 }
 

@@ -66,8 +66,10 @@ const Tensor* Comparer::counterpart(const Truth& truth, Value value, const Tenso
 
 std::vector<Difference> Comparer::compare_outputs(const Tensors& expected, const Tensors& actual) const {
   std::vector<Difference> differences;
-  for (const std::optional<std::size_t>& match : match_outputs(source_, result_, is_classic_)) {
-    const std::size_t index = differences.size();
+  const std::vector<std::optional<std::size_t>> matches = match_outputs(source_, result_, is_classic_);
+  for (std::size_t index = 0; index < matches.size(); ++index) {
+    const std::optional<std::size_t>& match = matches[index];
+    if (!match && left_out_.contains(source_.outputs()[index]->name())) continue;
     const Tensor& want = expected[index];
     Difference difference{{}, want.type(), {}, true};
     if (match) {
@@ -85,10 +87,10 @@ std::vector<Difference> Comparer::compare_outputs(const Tensors& expected, const
 
 // Each tensor is replaced by the source's once it has been compared. Rounding errors then cannot pile up and be taken
 // for a fault, least of all by tipping a comparison or a quantisation the other way.
-std::optional<Difference> Comparer::find_divergence(const Truth& truth, const Tensors& inputs,
+std::optional<Difference> Comparer::find_divergence(const Truth& truth, const Tensors& inputs, Variables variables,
                                                     bool outputs_agree) const {
   std::optional<Difference> first;
-  runtime::Session session;
+  runtime::Session session{.variables = std::move(variables)};
   result_executor_.run(session, inputs, [&](Value value, Tensor& tensor) {
     const Tensor* const expected = counterpart(truth, value, tensor);
     if (expected == nullptr) return;
@@ -104,7 +106,7 @@ std::optional<Difference> Comparer::find_divergence(const Truth& truth, const Te
   return first;
 }
 
-Trial Comparer::compare(const Truth& truth) const {
+Trial Comparer::compare(const Truth& truth, Variables& variables) const {
   Trial trial;
   bool inner_agree = true;
   const auto observe = [&](Value value, const Tensor& tensor) {
@@ -114,10 +116,11 @@ Trial Comparer::compare(const Truth& truth) const {
     }
   };
   try {
-    runtime::Session session;
+    runtime::Session session{.variables = variables};
     const Tensors inputs = inputs_for(result_, truth.inputs);
     trial.outputs = compare_outputs(truth.outputs, result_executor_.run(session, inputs, observe));
-    if (!inner_agree) trial.first_divergence = find_divergence(truth, inputs, trial.passed());
+    if (!inner_agree) trial.first_divergence = find_divergence(truth, inputs, variables, trial.passed());
+    variables = std::move(session.variables);
   } catch (const Error& error) {
     trial.failure = error.what();
   }

@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kLibraryName = "libopenvino_c.so";
+constexpr std::string_view kLibraryName = "openvino_c";
 
 /// ov_shape_t and ov_version_t.
 struct ShapeView {
@@ -28,7 +28,7 @@ struct VersionTexts {
 std::optional<std::string> library_in(const fs::path& folder) {
   std::error_code unreadable;
   for (const fs::directory_entry& file : fs::directory_iterator(folder, unreadable)) {
-    if (file.path().filename().string().starts_with(kLibraryName)) return file.path().string();
+    if (file.path().filename().string().starts_with(shared_library_file(kLibraryName))) return file.path().string();
   }
   return std::nullopt;
 }
@@ -47,7 +47,8 @@ std::string find_library(std::string package) {
     }
     package = python_package();
   }
-  return library_in(package.empty() ? fs::path() : fs::path(package) / "libs").value_or(std::string(kLibraryName));
+  return library_in(package.empty() ? fs::path() : fs::path(package) / "libs")
+      .value_or(shared_library_file(kLibraryName));
 }
 
 SharedLibrary load_library(const std::string& package) {
@@ -148,12 +149,14 @@ Tensor OpenVino::output(const Handle& request, std::size_t index, ElementType el
   return {element, std::move(shape), std::make_shared<Buffer>(Bytes(memory_of(tensor)))};
 }
 
-OpenVino::Run OpenVino::run(const std::string& path, const Graph& graph, const Tensors& inputs,
+OpenVino::Run OpenVino::run(const std::string& path, const Graph& graph, const std::vector<Tensors>& steps,
                             const std::string& device, Precision precision) const {
   const Handle model = compile(path, device, precision);
   const Handle request = create("ov_infer_request_free", "ov_compiled_model_create_infer_request", model.get());
-  for (std::size_t index = 0; index < inputs.size(); ++index) set_input(request, index, inputs[index]);
-  call("ov_infer_request_infer", request.get());
+  for (const Tensors& inputs : steps) {
+    for (std::size_t index = 0; index < inputs.size(); ++index) set_input(request, index, inputs[index]);
+    call("ov_infer_request_infer", request.get());
+  }
   Run result{.precision = precision_of(model)};
   for (const Layer* port : graph.outputs()) {
     result.outputs.push_back(output(request, result.outputs.size(), port->input(0).element()));

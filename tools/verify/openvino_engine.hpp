@@ -27,8 +27,9 @@ class OpenVino {
   /// "2026.5.1".
   std::string version() const;
 
+  /// Runs once for each set of inputs, and returns the last outputs.
   /// `graph` is what the file holds, and gives the types of the outputs. Throws OpenVINO's own message.
-  Run run(const std::string& path, const Graph& graph, const Tensors& inputs, const std::string& device,
+  Run run(const std::string& path, const Graph& graph, const std::vector<Tensors>& steps, const std::string& device,
           Precision precision) const;
 
  private:

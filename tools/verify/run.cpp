@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "converter/foreign_ir/read.hpp"
 #include "ir/xml/read.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/helpers/convert.hpp"
@@ -39,7 +40,7 @@ std::vector<WrittenOutput> run_model(const std::string& xml_path, const std::vec
   if (!xml::is_ir_file(xml_path)) {
     throw Error(fmt::format("{} is not an IR file", quote(xml_path)), "convert the model first, and run its .xml");
   }
-  const Graph graph = in_file(xml_path, [&] { return xml::read_ir(xml_path); });
+  const Graph graph = in_file(xml_path, [&] { return read_any_ir(xml_path); });
   const std::vector<InputFile> files = in_file(xml_path, [&] { return resolve_input_files(inputs, graph); });
   std::vector<WrittenOutput> outputs;
   for (const Layer* output : graph.outputs()) {

@@ -6,6 +6,7 @@
 #include "converter/edit/edit_onnx.hpp"
 #include "converter/edit/preprocess.hpp"
 #include "converter/edit/rebatch.hpp"
+#include "converter/foreign_ir/read.hpp"
 #include "converter/rewriting/constant_folding.hpp"
 #include "ir/xml/net.hpp"
 #include "ir/xml/read.hpp"
@@ -16,6 +17,7 @@
 #include "tools/verify/comparer.hpp"
 #include "tools/verify/openvino_engine.hpp"
 #include "tools/verify/sample_inputs.hpp"
+#include "tools/verify/steps.hpp"
 #include "tools/verify/test_data.hpp"
 
 namespace onnx2ir {
@@ -23,6 +25,9 @@ namespace {
 
 constexpr double kTolerance = 1e-3;
 constexpr double kHalfTolerance = 5e-2;
+/// A value near zero may be off by a tenth of these times the largest. The weights are checked exactly as well.
+constexpr double kInt8Tolerance = 1;
+constexpr double kInt4Tolerance = 5;
 /// Made-up inputs may never meet the condition that ends a loop.
 constexpr std::int64_t kMostLoopSteps = 20'000;
 
@@ -54,20 +59,21 @@ Graph import_as_it_is(const frontend::Model& model) {
 
 Graph load_result(const std::string& path, const VerifyOptions& options) {
   const std::optional<frontend::Model> model = ModelSource(path).load_if_onnx(options.op_libraries);
-  return model ? import_as_it_is(*model) : xml::read_ir(path);
+  return model ? import_as_it_is(*model) : read_any_ir(path);
 }
 
 /// The source, edited as in conversion.
 Graph load_source(const std::string& path, const VerifyOptions& options, const Graph& result) {
   const Edits edits = options.conversion ? options.conversion->edits : Edits();
   std::optional<frontend::Model> model = ModelSource(path).load_if_onnx(options.op_libraries);
+  if (!model && edits.changes_nodes()) model = ir_as_model(path);
   PortEdits ports;
   if (model) {
     ports = edit_onnx(edits, *model);
     apply_input_specs(options.shapes, *model);
     if (!options.conversion) adopt_input_shapes(result, *model);
   }
-  Graph graph = model ? import_as_it_is(*model) : xml::read_ir(path);
+  Graph graph = model ? import_as_it_is(*model) : read_any_ir(path);
   ConstantFolding folding(ConstantFolding::Policy::annotate);
   if (ports.batch_change) rebatch(*ports.batch_change, folding, graph);
   Diagnostics ignored;
@@ -95,6 +101,13 @@ bool holds_halves(const Graph& graph) {
     }
   });
   return found;
+}
+
+double usual_tolerance(const Graph& source, const Graph& result, const VerifyOptions& options) {
+  if (options.conversion && options.conversion->compressed_levels) {
+    return options.conversion->compressed_levels == ElementType::u4 ? kInt4Tolerance : kInt8Tolerance;
+  }
+  return holds_halves(source) || holds_halves(result) ? kHalfTolerance : kTolerance;
 }
 
 bool has_nan(const Tensor& tensor) {
@@ -179,11 +192,15 @@ class OpenVinoCheck {
 
   std::string name() const { return fmt::format("{} on {}", engine_.version(), printable(device_)); }
 
-  OpenVinoTrial compare(const Comparer& comparer, const Comparer::Truth& truth) const {
+  /// `history` holds the inputs of each step, up to the one that `truth` is for.
+  OpenVinoTrial compare(const Comparer& comparer, const Comparer::Truth& truth,
+                        const std::vector<Feed>& history) const {
     using enum OpenVino::Precision;
     OpenVinoTrial trial;
     try {
-      const Tensors inputs = inputs_for(result_, truth.inputs);
+      std::vector<Tensors> inputs;
+      inputs.reserve(history.size());
+      for (const Feed& feed : history) inputs.push_back(inputs_for(result_, feed));
       trial.outputs =
           comparer.compare_outputs(truth.outputs, engine_.run(path_, result_, inputs, device_, accurate).outputs);
       OpenVino::Run usual = engine_.run(path_, result_, inputs, device_, device_default);
@@ -231,19 +248,22 @@ Verification verify_conversion(const std::string& source_path, const std::string
   const Graph source = in_file(source_path, [&] { return load_source(source_path, options, result); });
   restore_port_names(source.inputs(), result.inputs());
   restore_port_names(source.outputs(), result.outputs());
+  std::optional<Steps> steps;
+  if (options.conversion && options.conversion->stateful)
+    in_file(source_path, [&] { steps.emplace(*options.conversion->stateful, source); });
+  require(!steps || options.data_folder.empty(), "test data cannot be fed to a model whose inputs have become state");
   for (const Layer* input : result.inputs()) {
-    require(find_input(source, input->name()) != nullptr, "{} has an input {} that {} lacks", quote(result_path),
-            quote(input->name()), quote(source_path));
+    require(find_input(source, input->name()) != nullptr || (steps && steps->is_added_input(input->name())),
+            "{} has an input {} that {} lacks", quote(result_path), quote(input->name()), quote(source_path));
   }
-  const bool has_halves = holds_halves(source) || holds_halves(result);
-  Verification verification{options.tolerance.value_or(has_halves ? kHalfTolerance : kTolerance)};
+  Verification verification{options.tolerance.value_or(usual_tolerance(source, result, options))};
   const bool classic = is_classic(result_path);
   if (options.conversion && xml::is_ir_file(result_path)) {
     verification.weights = check_weights(source_path, result_path, *options.conversion, options.tolerance);
   }
   if (classic) restore_tensor_names(result, verification.weights);
 
-  const Comparer comparer(source, result, verification.tolerance, classic || is_classic(source_path));
+  Comparer comparer(source, result, verification.tolerance, classic || is_classic(source_path));
   std::optional<OpenVinoCheck> openvino;
   if (options.engine.uses_openvino) {
     require(!classic, "OpenVINO has not read the classic IR since 2021, so only the built-in runtime can check it");
@@ -251,13 +271,28 @@ Verification verify_conversion(const std::string& source_path, const std::string
             "the model draws random numbers, and OpenVINO's cannot be compared with ours");
     verification.openvino = openvino.emplace(options.engine, result_path, result).name();
   }
+  // Only steps go on from each other.
+  Comparer::Variables variables;
+  std::vector<Feed> history;
   const auto add_trial = [&](const Comparer::Truth& truth, std::string inputs) {
-    Trial& trial = verification.trials.emplace_back(comparer.compare(truth));
+    if (!steps) variables.clear();
+    if (!steps) history.clear();
+    Trial& trial = verification.trials.emplace_back(comparer.compare(truth, variables));
     trial.inputs = std::move(inputs);
-    if (openvino) trial.openvino = openvino->compare(comparer, truth);
+    history.push_back(truth.inputs);
+    if (openvino) trial.openvino = openvino->compare(comparer, truth, history);
   };
   const Feed given = in_file(source_path, [&] { return given_inputs(source, options); });
 
+  if (steps) {
+    for (const std::string& output : steps->state_outputs()) comparer.leave_out(output);
+    for (const Comparer::Truth& truth :
+         in_file(source_path, [&] { return steps->run(comparer, given, options.seed); })) {
+      add_trial(truth,
+                fmt::format("step {}: {}", history.size() + 1, describe_inputs(truth.inputs, given, options.seed)));
+    }
+    return verification;
+  }
   if (options.data_folder.empty()) {
     for (std::uint64_t seed = options.seed; verification.trials.size() < options.trial_count; ++seed) {
       const auto truth = in_file(source_path, [&] { return run_on_samples(comparer, source, given, seed); });

@@ -40,7 +40,8 @@ struct VerifyOptions {
   std::uint64_t seed = 0;
   /// How many sets of inputs to make up, each with the next seed.
   std::size_t trial_count = 1;
-  /// See `compare_elements`. By default 0.001, or 0.05 where either model holds 16-bit floats.
+  /// See `compare_elements`. By default 0.001, 0.05 where either model holds 16-bit floats, and more for
+  /// compressed weights.
   std::optional<double> tolerance;
   EngineChoice engine;
 };

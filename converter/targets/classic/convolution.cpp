@@ -145,14 +145,15 @@ Values pooling(Translation& t, const Layer& layer, const Pooling& op) {
   return {t.reshape(t.add("Pooling", std::move(attributes), {x}, shape), sizes_of(layer.output()))};
 }
 
-constexpr std::array kLowerings{
-    lowering<Convolution, convolution>(),
-    lowering<Deconvolution, deconvolution>(),
-    lowering<Pooling, pooling>(),
-};
-
 }  // namespace
 
-std::span<const Lowering> convolution_lowerings() { return kLowerings; }
+std::span<const Lowering> convolution_lowerings() {
+  static constexpr std::array kLowerings{
+      lowering<Convolution, convolution>(),
+      lowering<Deconvolution, deconvolution>(),
+      lowering<Pooling, pooling>(),
+  };
+  return kLowerings;
+}
 
 }  // namespace onnx2ir::classic

@@ -83,19 +83,20 @@ Values ctc_greedy_decoder(Translation& t, const Layer& layer, const CtcGreedyDec
   return {t.add("CTCGreedyDecoder", {{"ctc_merge_repeated", 1}}, t.alike(layer.inputs()), sizes_of(layer.output()))};
 }
 
-constexpr std::array kLowerings{
-    lowering<CtcGreedyDecoder, ctc_greedy_decoder>(),
-    lowering<DetectionOutput, detection_output>(),
-    lowering<PriorBox, prior_box>(),
-    lowering<PriorBoxClustered, prior_box_clustered>(),
-    lowering<Proposal, proposal>(),
-    lowering<PsRoiPooling, as_it_is<PsRoiPooling>>(),
-    lowering<RegionYolo, as_it_is<RegionYolo>>(),
-    lowering<RoiPooling, as_it_is<RoiPooling>>(),
-};
-
 }  // namespace
 
-std::span<const Lowering> detection_lowerings() { return kLowerings; }
+std::span<const Lowering> detection_lowerings() {
+  static constexpr std::array kLowerings{
+      lowering<CtcGreedyDecoder, ctc_greedy_decoder>(),
+      lowering<DetectionOutput, detection_output>(),
+      lowering<PriorBox, prior_box>(),
+      lowering<PriorBoxClustered, prior_box_clustered>(),
+      lowering<Proposal, proposal>(),
+      lowering<PsRoiPooling, as_it_is<PsRoiPooling>>(),
+      lowering<RegionYolo, as_it_is<RegionYolo>>(),
+      lowering<RoiPooling, as_it_is<RoiPooling>>(),
+  };
+  return kLowerings;
+}
 
 }  // namespace onnx2ir::classic

@@ -274,18 +274,19 @@ Values fake_quantize(Translation& t, const Layer& layer, const FakeQuantize& op)
   return {t.add("FakeQuantize", {{"levels", op.levels}}, std::move(operands), shape)};
 }
 
-constexpr std::array kLowerings{
-    lowering<Activation, activation>(),
-    lowering<Cast, cast>(),
-    lowering<Clamp, clamp>(),
-    lowering<Eltwise, eltwise>(),
-    lowering<FakeQuantize, fake_quantize>(),
-    lowering<ScaleShift, scale_shift>(),
-    lowering<Select, select>(),
-};
-
 }  // namespace
 
-std::span<const Lowering> elementwise_lowerings() { return kLowerings; }
+std::span<const Lowering> elementwise_lowerings() {
+  static constexpr std::array kLowerings{
+      lowering<Activation, activation>(),
+      lowering<Cast, cast>(),
+      lowering<Clamp, clamp>(),
+      lowering<Eltwise, eltwise>(),
+      lowering<FakeQuantize, fake_quantize>(),
+      lowering<ScaleShift, scale_shift>(),
+      lowering<Select, select>(),
+  };
+  return kLowerings;
+}
 
 }  // namespace onnx2ir::classic

@@ -48,6 +48,7 @@ void encode(Graph& graph, Fp16Plan* fp16, Diagnostics& diagnostics) {
   Graph target;
   target.name = graph.name;
   target.conversion = graph.conversion;
+  target.other_info = graph.other_info;
   Translation translation(target, fp16, diagnostics);
   add_inputs(translation, graph, diagnostics);
   translation.add_layers(graph);

@@ -88,10 +88,11 @@ Values matmul(Translation& t, const Layer& layer, const MatMul& op) {
   return {bias && !takes_bias ? t.reshape(t.eltwise("sum", y, t.floats(bias)), sizes_of(y)) : y};
 }
 
-constexpr std::array kLowerings{lowering<MatMul, matmul>()};
-
 }  // namespace
 
-std::span<const Lowering> matrix_lowerings() { return kLowerings; }
+std::span<const Lowering> matrix_lowerings() {
+  static constexpr std::array kLowerings{lowering<MatMul, matmul>()};
+  return kLowerings;
+}
 
 }  // namespace onnx2ir::classic

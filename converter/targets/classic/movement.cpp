@@ -153,22 +153,23 @@ Values pad(Translation& t, const Layer& layer, const Pad& op) {
   return {y};
 }
 
-constexpr std::array kLowerings{
-    lowering<Broadcast, broadcast>(),
-    lowering<Concat, concat>(),
-    lowering<Gather, gather>(),
-    lowering<Pad, pad>(),
-    lowering<Permute, permute>(),
-    lowering<Reshape, reshape<Reshape>>(),
-    lowering<Slice, slice>(),
-    lowering<Split, split>(),
-    lowering<Squeeze, reshape<Squeeze>>(),
-    lowering<Tile, tile>(),
-    lowering<Unsqueeze, reshape<Unsqueeze>>(),
-};
-
 }  // namespace
 
-std::span<const Lowering> movement_lowerings() { return kLowerings; }
+std::span<const Lowering> movement_lowerings() {
+  static constexpr std::array kLowerings{
+      lowering<Broadcast, broadcast>(),
+      lowering<Concat, concat>(),
+      lowering<Gather, gather>(),
+      lowering<Pad, pad>(),
+      lowering<Permute, permute>(),
+      lowering<Reshape, reshape<Reshape>>(),
+      lowering<Slice, slice>(),
+      lowering<Split, split>(),
+      lowering<Squeeze, reshape<Squeeze>>(),
+      lowering<Tile, tile>(),
+      lowering<Unsqueeze, reshape<Unsqueeze>>(),
+  };
+  return kLowerings;
+}
 
 }  // namespace onnx2ir::classic

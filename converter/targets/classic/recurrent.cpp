@@ -114,10 +114,11 @@ Values tensor_iterator(Translation& t, const Layer& layer, const TensorIterator&
   return results;
 }
 
-constexpr std::array kLowerings{lowering<RecurrentCell, cell>(), lowering<TensorIterator, tensor_iterator>()};
-
 }  // namespace
 
-std::span<const Lowering> recurrent_lowerings() { return kLowerings; }
+std::span<const Lowering> recurrent_lowerings() {
+  static constexpr std::array kLowerings{lowering<RecurrentCell, cell>(), lowering<TensorIterator, tensor_iterator>()};
+  return kLowerings;
+}
 
 }  // namespace onnx2ir::classic

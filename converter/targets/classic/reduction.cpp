@@ -11,8 +11,6 @@
 namespace onnx2ir::classic {
 namespace {
 
-using Operation = Reduce::Operation;
-
 /// One window over the whole of an image's axes from 2 up to, but not including, `end`.
 Value pool_whole(Translation& t, Value x, std::string_view method, std::size_t end) {
   Ints shape = sizes_of(x);
@@ -63,8 +61,8 @@ Values reduce(Translation& t, const Layer& layer, const Reduce& op) {
   const ElementType element = layer.output().element();
   const bool is_whole = !is_float(element);
   const IntegerRange result = is_whole ? t.exact_range(layer) : IntegerRange();
-  if (is_whole && (op.operation == Operation::mean || op.operation == Operation::l2 || !result.fits_f32() ||
-                   !result.lies_in(IntegerRange::of(element)))) {
+  if (is_whole && (op.operation == Reduce::Operation::mean || op.operation == Reduce::Operation::l2 ||
+                   !result.fits_f32() || !result.lies_in(IntegerRange::of(element)))) {
     refuse(fmt::format("IR v7 reduces in FP32, where this {} result could differ", element));
   }
   Value x = t.floats(layer.input(0));
@@ -78,13 +76,13 @@ Values reduce(Translation& t, const Layer& layer, const Reduce& op) {
     return is_whole ? t.reshape(reduced(t, "ReduceSum", input, axes), shape) : t.power(pool(input, "avg"), 1, count);
   };
   switch (op.operation) {
-    case Operation::mean: return {pool(x, "avg")};
-    case Operation::sum: return {sum(x)};
-    case Operation::l1: return {sum(t.unary("Abs", {}, x))};
-    case Operation::l2: return {t.power(pool(t.power(x, 2), "avg"), 0.5F, count)};
-    case Operation::prod: return {t.reshape(reduced(t, "ReduceProd", x, axes), shape)};
-    case Operation::max:
-    case Operation::logical_or: return {pool(x, "max")};
+    case Reduce::Operation::mean: return {pool(x, "avg")};
+    case Reduce::Operation::sum: return {sum(x)};
+    case Reduce::Operation::l1: return {sum(t.unary("Abs", {}, x))};
+    case Reduce::Operation::l2: return {t.power(pool(t.power(x, 2), "avg"), 0.5F, count)};
+    case Reduce::Operation::prod: return {t.reshape(reduced(t, "ReduceProd", x, axes), shape)};
+    case Reduce::Operation::max:
+    case Reduce::Operation::logical_or: return {pool(x, "max")};
     default: return {t.power(pool(t.power(x, 1, -1), "max"), 1, -1)};
   }
 }
@@ -152,13 +150,14 @@ Values mvn(Translation& t, const Layer& layer, const Mvn& op) {
   return {t.permute(t.reshape(y, shape), back)};
 }
 
-constexpr std::array kLowerings{
-    lowering<ArgMax, arg_max>(), lowering<Mvn, mvn>(),         lowering<Norm, norm>(),
-    lowering<Reduce, reduce>(),  lowering<SoftMax, softmax>(), lowering<TopK, top_k>(),
-};
-
 }  // namespace
 
-std::span<const Lowering> reduction_lowerings() { return kLowerings; }
+std::span<const Lowering> reduction_lowerings() {
+  static constexpr std::array kLowerings{
+      lowering<ArgMax, arg_max>(), lowering<Mvn, mvn>(),         lowering<Norm, norm>(),
+      lowering<Reduce, reduce>(),  lowering<SoftMax, softmax>(), lowering<TopK, top_k>(),
+  };
+  return kLowerings;
+}
 
 }  // namespace onnx2ir::classic

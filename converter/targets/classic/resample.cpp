@@ -147,8 +147,6 @@ Values resample(Translation& t, const Layer& layer, const Resample& op) {
   return {t.reshape(t.add("Resample", std::move(attributes), {x}, to), sizes_of(layer.output()))};
 }
 
-constexpr std::array kLowerings{lowering<Resample, resample>()};
-
 }  // namespace
 
 Values resample_by_axis(Builder& b, const Layer& layer) {
@@ -169,6 +167,9 @@ Values resample_by_axis(Builder& b, const Layer& layer) {
   return {y};
 }
 
-std::span<const Lowering> resample_lowerings() { return kLowerings; }
+std::span<const Lowering> resample_lowerings() {
+  static constexpr std::array kLowerings{lowering<Resample, resample>()};
+  return kLowerings;
+}
 
 }  // namespace onnx2ir::classic

@@ -6,7 +6,9 @@
 #include "converter/targets/opset/rewrites.hpp"
 #include "ir/index_arithmetic.hpp"
 #include "ir/layers/convolution.hpp"
+#include "ir/layers/gather.hpp"
 #include "ir/layers/indexing.hpp"
+#include "ir/layers/matrix.hpp"
 #include "ir/layers/reshaping.hpp"
 #include "ir/layers/selection.hpp"
 #include "ir/layers/slicing.hpp"
@@ -138,9 +140,8 @@ Value pool_axis_by_axis(Builder& b, const Pooling& layer, Value x) {
 
 }  // namespace
 
-/// OpenVINO refuses to pool an empty batch.
-Values pool_nothing(Builder& b, const Layer& layer) {
-  if (layer.as<Pooling>() == nullptr || !layer.output().type().is_static()) return {};
+Values skip_empty_work(Builder& b, const Layer& layer) {
+  if (!layer.is<Pooling, MatMul, Gather>() || !layer.output().type().is_static()) return {};
   if (layer.output().shape().element_count() != 0) return {};
   Values outputs;
   for (const Value output : layer.outputs()) {

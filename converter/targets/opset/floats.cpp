@@ -18,8 +18,6 @@ using enum ElementType;
 using Operation = Eltwise::Operation;
 using Function = Activation::Function;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 /// The bits of a narrow float's fraction, and the range of its exponents.
 std::pair<int, Clamp> layout_of(ElementType format) {
   switch (format) {

@@ -12,6 +12,7 @@
 #include "ir/layers/elementwise.hpp"
 #include "ir/layers/fourier.hpp"
 #include "ir/layers/recurrent.hpp"
+#include "ir/layers/state.hpp"
 #include "ir/xml/opset/forms.hpp"
 
 namespace onnx2ir::opset {
@@ -81,6 +82,8 @@ bool seeks_infinity_in_half_input(const Layer& layer) {
          layer.input(0).producer().is<Input>();
 }
 
+bool has_dynamic_state(const Layer& layer) { return layer.is<ReadValue>() && is_dynamic(layer.output()); }
+
 bool is_deformable(const Layer& layer) { return layer.is<DeformableConvolution>(); }
 
 bool rounds_to_four_bits(const Layer& layer) { return layer.is<Cast>() && layer.output().element() == f4e2m1; }
@@ -109,6 +112,7 @@ constexpr auto kGaps = std::to_array<Gap>({
     {widens_half_input, "makes the infinities of an f16 input finite before it is cast", {2022, 1}, main_graph},
     {computes_nothing, "has no tensors without elements", {2022, 3}},
     {has_computed_weights, "needs constant weights in a recurrent layer", {2022, 3}},
+    {has_dynamic_state, "has no state whose shape changes", {2022, 3}},
     {gives_tiny_floats, "has no floats of 8 bits or fewer", {2023, 3}},
     {rounds_to_half_output, "gives the largest f16 where a cast to an f16 output overflows", {2023, 3}, main_graph},
     {seeks_infinity_in_half_input, "makes the infinities of an f16 input finite", {2023, 3}, main_graph},

@@ -95,7 +95,7 @@ Values adjust_roi_align(Builder& b, const Layer& layer) {
 Values bound_suppression(Builder& b, const Layer& layer) {
   if (!layer.is<NonMaxSuppression>()) return {};
   Values inputs = layer.inputs();
-  inputs[0] = with_four_coordinates(b, inputs[0]);
+  if (!layer.as<NonMaxSuppression>()->rotated) inputs[0] = with_four_coordinates(b, inputs[0]);
   // From 2023.3 to 2025.4, the bounds that OpenVINO works out for the number of boxes would overflow.
   constexpr double kMostBoxes = 1 << 24;
   const Value limit = b.min(b.cast(inputs[2], ElementType::i64), kMostBoxes);

@@ -178,7 +178,8 @@ bool is_stored(Value value) {
   Values found{value};
   for (std::size_t next = 0; next < found.size(); ++next) {
     const Layer& producer = found[next].producer();
-    if (producer.is<Input>() || producer.traits().random || found.size() > kMostVisits) return false;
+    if (producer.is<Input>() || producer.traits().random || producer.traits().stateful || found.size() > kMostVisits)
+      return false;
     found.insert(found.end(), producer.inputs().begin(), producer.inputs().end());
   }
   return true;

@@ -35,7 +35,7 @@ Value remainder(Builder& b, Value x, ValueOrNumber power) {
 std::size_t exact_width(ElementType element) { return std::min<std::size_t>(bit_width(element), 24); }
 
 /// The floats as integers of that type, without the bits that it has no room for.
-Value wrapped(Builder& b, Value x, ElementType to) {
+Value low_bits(Builder& b, Value x, ElementType to) {
   if (bit_width(to) > exact_width(to)) return b.cast(x, to);
   const double lowest = lowest_value(to);
   return b.cast(b.add(remainder(b, b.sub(x, lowest), highest_value(to) - lowest + 1), lowest), to);
@@ -88,7 +88,7 @@ Values shift_by_arithmetic(Builder& b, const Layer& layer) {
   b.keep_precision();
   const Value power = b.gather(powers_of_two(b, width + 1), b.max(b.min(b.cast(layer.input(1), i64), width), 0));
   const Value x = b.cast(layer.input(0), f32);
-  return {op->is(Operation::shift_left) ? wrapped(b, b.mul(x, power), element)
+  return {op->is(Operation::shift_left) ? low_bits(b, b.mul(x, power), element)
                                         : b.cast(b.apply(Function::floor, b.div(x, power)), element)};
 }
 

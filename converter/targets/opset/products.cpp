@@ -53,6 +53,7 @@ Values multiply_matrices_only(Builder& b, const Layer& layer) {
 /// A sum of no terms is 0. The plugin leaves its memory as it is, or fails on the layers that it has fused in.
 Values guard_empty_sums(Builder& b, const Layer& layer) {
   if (!layer.is<MatMul, Attention>() || layer.input(1).rank() < 2) return {};
+  if (layer.is<Attention>() && layer.as<Attention>()->has_own_keys) return {};
   const Value summed = layer.input(layer.is<MatMul>() ? 1 : 2);
   const std::int64_t axis = layer.is<MatMul>() && layer.as<MatMul>()->transpose_b ? -1 : -2;
   const Value y = layer.output();

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <limits>
 #include "ir/builder.hpp"
 
 /// What the legalisations and workarounds do for the IR versions that are made of opsets.
 namespace onnx2ir::opset {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // arrange.cpp: layers that v11 spells with several operations, or with other operands
 Values separate_bias(Builder& b, const Layer& layer);
@@ -15,7 +18,7 @@ Values drop_empty_axes(Builder& b, const Layer& layer);
 Values list_scalar_operands(Builder& b, const Layer& layer);
 
 // axes.cpp
-Values pool_nothing(Builder& b, const Layer& layer);
+Values skip_empty_work(Builder& b, const Layer& layer);
 Values reduce_nothing(Builder& b, const Layer& layer);
 Values drop_axes_after_unsqueezing(Builder& b, const Layer& layer);
 Values reduce_unknown_axes(Builder& b, const Layer& layer);

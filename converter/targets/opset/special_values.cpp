@@ -13,7 +13,6 @@ namespace {
 using Function = Activation::Function;
 using Operation = Eltwise::Operation;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 bool has_floats(const Layer& layer) { return layer.output_count() > 0 && is_float(layer.output().element()); }
@@ -71,13 +70,15 @@ Values keep_softplus_tail(Builder& b, const Layer& layer) {
 
 /// The plugin computes x - trunc(x / y) * y, in which 0 times infinity is NaN.
 Values keep_small_dividends(Builder& b, const Layer& layer) {
-  if (!is_eltwise(layer, Operation::mod) || !has_floats(layer)) return {};
+  const bool floors = is_eltwise(layer, Operation::floor_mod);
+  if ((!floors && !is_eltwise(layer, Operation::mod)) || !has_floats(layer)) return {};
   const Value x = layer.input(0);
   const Value y = layer.input(1);
   if (const Tensor* known = y.constant();
       known != nullptr && std::isfinite(known->extremes().second - known->extremes().first))
     return {};
-  return {b.select(b.less(b.apply(Function::abs, x), b.apply(Function::abs, y)), x, b.emit(layer.op(), {x, y}))};
+  const Value small = floors ? b.select(b.less(b.mul(x, b.apply(Function::sign, y)), 0), b.add(x, y), x) : x;
+  return {b.select(b.less(b.apply(Function::abs, x), b.apply(Function::abs, y)), small, b.emit(layer.op(), {x, y}))};
 }
 
 /// What a function gives at NaN and the infinities is folded from its definition.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "ir/layers/state.hpp"
 #include "ir/xml/classic/layer_reader.hpp"
 #include "support/text.hpp"
 
@@ -10,6 +11,9 @@ namespace onnx2ir::xml {
 namespace {
 
 bool is_input(const NetLayer& layer) { return lower_case(layer.type) == "input"; }
+
+/// Two such layers with one id make a variable: one without an input reads it, and one without an output writes it.
+bool is_memory(const NetLayer& layer) { return lower_case(layer.type) == "memory"; }
 
 std::string tensor_name(const NetLayer& layer, std::size_t port) {
   return layer.outputs.size() == 1 ? layer.name : fmt::format("{}.{}", layer.name, port);
@@ -29,8 +33,8 @@ void survey(const std::vector<NetLayer>& layers, std::map<std::string, std::vect
   for (const NetLayer& layer : layers) {
     check_sizes(layer, layer.inputs);
     check_sizes(layer, layer.outputs);
-    const bool known =
-        is_input(layer) || lower_case(layer.type) == "const" || classic::find_reading(layer.type) != nullptr;
+    const bool known = is_input(layer) || is_memory(layer) || lower_case(layer.type) == "const" ||
+                       classic::find_reading(layer.type) != nullptr;
     if (!known) unknown[layer.type].push_back(&layer);
     for (const NetBody& body : layer.bodies) survey(body.layers, unknown);
   }
@@ -85,6 +89,33 @@ void apply_means(Builder& b, const Net& net, const NetMeans& means, std::vector<
   value = subtract_means(b, value, means.channels);
 }
 
+/// Reads all layers, with the Memory layers that read before them and those that write after them.
+void read_with_memory(Builder& b, const Net& net, std::vector<Values>& values) {
+  std::map<std::string, Variable> variables;
+  for (std::size_t place = 0; place < net.layers.size(); ++place) {
+    const NetLayer& layer = net.layers[place];
+    if (!is_memory(layer)) continue;
+    values[place] = {Value()};
+    if (!layer.inputs.empty()) continue;
+    const Variable variable{layer.text("id"), {ElementType::f32, layer.output().type.shape}};
+    b.set_name(layer.name);
+    values[place] = {read_from_zeros(b, variables[variable.id] = variable)};
+  }
+  classic::read_layers(b, net.layers, net.version, std::vector<Values>(net.layers.size()), values);
+  for (std::size_t place = 0; place < net.layers.size(); ++place) {
+    const NetLayer& layer = net.layers[place];
+    if (!is_memory(layer) || layer.inputs.empty()) continue;
+    require(layer.outputs.empty() && variables.contains(layer.text("id")),
+            "{}: has an output, or no layer reads what it writes", layer.label());
+    const Variable& variable = variables.at(layer.text("id"));
+    const NetSource source = *layer.input().source;
+    b.set_name(layer.name);
+    b.emit(Assign{variable},
+           {b.reshape(b.cast(values[source.layer].at(source.port), ElementType::f32), variable.type.shape->to_ints())});
+    values[place].clear();
+  }
+}
+
 /// The ports that no edge leaves, in the order of the file; but an input that nothing reads comes last.
 std::vector<NetSource> open_ports(const std::vector<NetLayer>& layers) {
   std::vector<std::vector<bool>> consumed;
@@ -117,7 +148,7 @@ Graph read_classic(const Net& net) {
   for (const NetMeans& means : net.means) {
     if (!means.channels.empty()) apply_means(b, net, means, values);
   }
-  classic::read_layers(b, net.layers, net.version, std::vector<Values>(net.layers.size()), values);
+  read_with_memory(b, net, values);
 
   for (const auto [place, port] : open_ports(net.layers)) {
     const Value value = values[place][port];

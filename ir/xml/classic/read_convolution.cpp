@@ -4,8 +4,10 @@
 #include <array>
 
 #include "ir/layers/convolution.hpp"
+#include "ir/layers/deformable.hpp"
 #include "ir/layers/matrix.hpp"
 #include "ir/layers/reshaping.hpp"
+#include "ir/layers/slicing.hpp"
 #include "ir/xml/classic/layer_reader.hpp"
 #include "support/text.hpp"
 
@@ -86,17 +88,65 @@ Values deconvolution(Builder& b, const LayerReader& layer) {
   require(op.window.strides.size() + 2 == x.rank(), "the strides do not suit an input of shape {}", x.shape());
   Shape spread = x.shape();
   for (std::size_t axis = 2; axis < x.rank(); ++axis) spread[axis] = spread[axis] * op.window.strides[axis - 2];
-  op.window = read_window(layer, spread);
+  // Negative padding adds places that only the bias reaches.
+  Ints margins(x.rank(), 0);
+  const bool has_own_pads = !layer->mentions("auto_pad") && op.window.pads_begin.size() + 2 == x.rank();
+  for (std::size_t axis = 0; has_own_pads && axis < op.window.rank(); ++axis) {
+    margins[axis + 2] = std::max<std::int64_t>(-op.window.pads_begin[axis], 0);
+    op.window.pads_begin[axis] += margins[axis + 2];
+  }
+  const Ints written_end = std::exchange(op.window.pads_end, Ints(op.window.rank(), 0));
+  require(written_end.size() == op.window.rank(), "pads_end needs {} values", op.window.rank());
+  if (!has_own_pads) op.window = read_window(layer, spread);
+  op.window.validate(spread);
+  Ints end_margins(x.rank(), 0);
   for (std::size_t axis = 0; axis < op.window.rank(); ++axis) {
     const std::int64_t stride = op.window.strides[axis];
     const Dim full = spread[axis + 2] - stride + op.window.span(axis);
-    const std::int64_t excess = (full - op.window.pads_begin[axis] - sizes[axis + 2]).value();
-    require(excess > -std::max(stride, op.window.dilations[axis]), "the output's shape {} is too large", Shape(sizes));
+    const std::int64_t excess = (full + margins[axis + 2] - op.window.pads_begin[axis] - sizes[axis + 2]).value();
+    require(-excess < std::max(stride, op.window.dilations[axis]) - std::min<std::int64_t>(written_end.at(axis), 0),
+            "the output's shape {} is too large", Shape(sizes));
     op.window.pads_end[axis] = std::max<std::int64_t>(excess, 0);
-    op.output_padding.push_back(std::max<std::int64_t>(-excess, 0));
+    op.output_padding.push_back(std::clamp<std::int64_t>(-excess, 0, stride - 1));
+    end_margins[axis + 2] = std::max<std::int64_t>(-excess, 0) - op.output_padding.back();
   }
   const std::int64_t channels = layer->integer("output");
-  return {b.emit(op, operands(b, layer, x, filter_shape(x.dim(1).value(), channels, op.groups, op.window), channels))};
+  const Values inputs = operands(b, layer, x, filter_shape(x.dim(1).value(), channels, op.groups, op.window), channels);
+  if (margins == Ints(x.rank(), 0) && end_margins == margins) return {b.emit(op, inputs)};
+  const Value y = b.pad(b.emit(op, {x, inputs[1]}), margins, end_margins);
+  return {inputs.size() > 2 ? b.add(y, b.along_axis(inputs[2], 1, y.rank())) : y};
+}
+
+Values deformable_convolution(Builder& b, const LayerReader& layer) {
+  const Value x = layer.floats();
+  const Convolution plain{read_window(layer, x.shape()), layer->integer("group", 1)};
+  const std::int64_t channels = layer->integer("output");
+  const Ints shape = filter_shape(channels, x.dim(1).value(), plain.groups, plain.window);
+  const Value weights = layer.input_count() > 2 ? layer.floats(2) : layer.blob("weights", shape);
+  const Value y =
+      b.emit(DeformableConvolution{plain, layer->integer("deformable_group", 1), true}, {x, layer.floats(1), weights});
+  return {layer->find_blob("biases") != nullptr ? b.add(y, b.along_axis(layer.blob("biases", {channels}), 1, y.rank()))
+                                                : y};
+}
+
+/// Each weight is a bit, the lowest of a byte first. Bits and inputs stand for 1 where they are set, and else for -1.
+Values binary_convolution(Builder& b, const LayerReader& layer) {
+  const Value x = b.select(b.less(0, layer.floats()), b.scalar(ElementType::f32, 1), -1);
+  Convolution op{read_window(layer, x.shape()), layer->integer("group", 1)};
+  const Ints shape = filter_shape(layer->integer("output"), x.dim(1).value(), op.groups, op.window);
+  const Storage& bits = *layer->blob("weights").bytes;
+  require(static_cast<std::int64_t>(bits.size()) * 8 >= element_count(shape), "the weights have too few bits for {}",
+          Shape(shape));
+  std::vector<float> signs(element_count(shape));
+  for (std::size_t at = 0; at < signs.size(); ++at)
+    signs[at] = (std::to_integer<unsigned>(bits.data()[at / 8]) >> (at % 8) & 1U) != 0 ? 1 : -1;
+  const auto taken = [](Ints& pads) {
+    Ints amounts{0, 0};
+    for (std::int64_t& pad : pads) amounts.push_back(std::exchange(pad, 0));
+    return amounts;
+  };
+  const Value padded = b.pad(x, taken(op.window.pads_begin), taken(op.window.pads_end), layer->number("pad_value", 0));
+  return {b.emit(op, {padded, b.constant(Tensor::of(shape, signs))})};
 }
 
 bool gives_sizes(const Pooling& op, const Shape& input, const Ints& sizes) {
@@ -147,13 +197,20 @@ Values gemm(Builder& b, const LayerReader& layer) {
   return {layer.input_count() > 2 ? b.add(y, scaled(layer.floats(2), "beta")) : y};
 }
 
-constexpr std::array kReadings{
-    Reading{"convolution", convolution},        Reading{"deconvolution", deconvolution},  Reading{"pooling", pooling},
-    Reading{"fullyconnected", fully_connected}, Reading{"innerproduct", fully_connected}, Reading{"gemm", gemm},
-};
-
 }  // namespace
 
-std::span<const Reading> convolution_readings() { return kReadings; }
+std::span<const Reading> convolution_readings() {
+  static constexpr std::array kReadings{
+      Reading{"convolution", convolution},
+      Reading{"deconvolution", deconvolution},
+      Reading{"pooling", pooling},
+      Reading{"fullyconnected", fully_connected},
+      Reading{"innerproduct", fully_connected},
+      Reading{"gemm", gemm},
+      Reading{"binaryconvolution", binary_convolution},
+      Reading{"deformableconvolution", deformable_convolution},
+  };
+  return kReadings;
+}
 
 }  // namespace onnx2ir::xml::classic

@@ -1,6 +1,8 @@
 #include <array>
 #include <limits>
 
+#include "ir/layers/indexing.hpp"
+#include "ir/layers/selection.hpp"
 #include "ir/xml/classic/layer_reader.hpp"
 #include "ir/xml/detection_attributes.hpp"
 
@@ -70,18 +72,54 @@ Values ps_roi_pooling(Builder& b, const LayerReader& layer) {
   return {b.emit(read_ps_roi_pooling(*layer), {layer.floats(0), with_rank(b, layer.floats(1), 2)})};
 }
 
-constexpr std::array kReadings{
-    Reading{"detectionoutput", detection_output},
-    Reading{"priorbox", prior_box},
-    Reading{"priorboxclustered", prior_box_clustered},
-    Reading{"proposal", proposal},
-    Reading{"psroipooling", ps_roi_pooling},
-    Reading{"regionyolo", region_yolo},
-    Reading{"roipooling", roi_pooling},
-};
+/// The best come first unless the layer says otherwise, and rows of -1 fill the output up.
+Values non_max_suppression(Builder& b, const LayerReader& layer) {
+  const auto setting = [&](std::size_t index, ElementType element, double otherwise) {
+    return index < layer.input_count() ? b.reshape(b.cast(layer.raw(index), element), Ints{})
+                                       : b.scalar(element, otherwise);
+  };
+  const Value scores = layer.floats(1);
+  Value chosen =
+      b.emit(NonMaxSuppression{layer->flag("center_point_box", false)},
+             {layer.floats(0), scores, setting(2, ElementType::i64, static_cast<double>(scores.dim(2).value())),
+              setting(3, ElementType::f32, 1), setting(4, ElementType::f32, 0)});
+  if (layer->flag("sort_result_descending", true)) {
+    chosen = b.gather(
+        chosen, b.emit_all(TopK{}, {b.emit(GatherND{}, {scores, chosen}), b.reshape(b.dim(chosen, 0), Ints{})})[1]);
+  }
+  const Ints shape = layer.output_shape();
+  const Value rows = b.concat({chosen, b.filled(ElementType::i64, -1, b.list(shape))});
+  return {b.gather(rows, b.iota(b.list({shape.at(0)})))};
+}
+
+Values detectron(Builder& b, const LayerReader& layer) {
+  Values inputs;
+  while (inputs.size() < layer.input_count()) inputs.push_back(layer.floats(inputs.size()));
+  Values outputs = add_detectron(b, read_detectron(*layer), inputs);
+  // A fourth output of detections has the number of each one's image.
+  if (outputs.size() == 3) outputs.push_back(b.filled(ElementType::f32, 0, b.shape_of(outputs[2])));
+  return outputs;
+}
 
 }  // namespace
 
-std::span<const Reading> detection_readings() { return kReadings; }
+std::span<const Reading> detection_readings() {
+  static constexpr std::array kReadings{
+      Reading{"detectionoutput", detection_output},
+      Reading{"experimentaldetectrondetectionoutput", detectron},
+      Reading{"experimentaldetectrongenerateproposalssingleimage", detectron},
+      Reading{"experimentaldetectronpriorgridgenerator", detectron},
+      Reading{"experimentaldetectronroifeatureextractor", detectron},
+      Reading{"experimentaldetectrontopkrois", detectron},
+      Reading{"nonmaxsuppression", non_max_suppression},
+      Reading{"priorbox", prior_box},
+      Reading{"priorboxclustered", prior_box_clustered},
+      Reading{"proposal", proposal},
+      Reading{"psroipooling", ps_roi_pooling},
+      Reading{"regionyolo", region_yolo},
+      Reading{"roipooling", roi_pooling},
+  };
+  return kReadings;
+}
 
 }  // namespace onnx2ir::xml::classic

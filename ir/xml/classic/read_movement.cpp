@@ -210,34 +210,35 @@ Values reverse_sequence(Builder& b, const LayerReader& layer) {
   return {b.slice(x, axis, -1, -Builder::kToTheEnd, -1)};
 }
 
-constexpr std::array kReadings{
-    Reading{"broadcast", broadcast},
-    Reading{"concat", concat},
-    Reading{"copy", copy},
-    Reading{"crop", crop},
-    Reading{"depthtospace", depth_to_space},
-    Reading{"fill", fill},
-    Reading{"flatten", flatten},
-    Reading{"gather", gather},
-    Reading{"onehot", one_hot},
-    Reading{"pad", pad},
-    Reading{"permute", permute},
-    Reading{"reorgyolo", reorg_yolo},
-    Reading{"reshape", reshape},
-    Reading{"reversesequence", reverse_sequence},
-    Reading{"shape", shape},
-    Reading{"shufflechannels", shuffle_channels},
-    Reading{"slice", split},
-    Reading{"spacetodepth", space_to_depth},
-    Reading{"split", split},
-    Reading{"squeeze", squeeze_or_unsqueeze},
-    Reading{"stridedslice", strided_slice},
-    Reading{"tile", tile},
-    Reading{"unsqueeze", squeeze_or_unsqueeze},
-};
-
 }  // namespace
 
-std::span<const Reading> movement_readings() { return kReadings; }
+std::span<const Reading> movement_readings() {
+  static constexpr std::array kReadings{
+      Reading{"broadcast", broadcast},
+      Reading{"concat", concat},
+      Reading{"copy", copy},
+      Reading{"crop", crop},
+      Reading{"depthtospace", depth_to_space},
+      Reading{"fill", fill},
+      Reading{"flatten", flatten},
+      Reading{"gather", gather},
+      Reading{"onehot", one_hot},
+      Reading{"pad", pad},
+      Reading{"permute", permute},
+      Reading{"reorgyolo", reorg_yolo},
+      Reading{"reshape", reshape},
+      Reading{"reversesequence", reverse_sequence},
+      Reading{"shape", shape},
+      Reading{"shufflechannels", shuffle_channels},
+      Reading{"slice", split},
+      Reading{"spacetodepth", space_to_depth},
+      Reading{"split", split},
+      Reading{"squeeze", squeeze_or_unsqueeze},
+      Reading{"stridedslice", strided_slice},
+      Reading{"tile", tile},
+      Reading{"unsqueeze", squeeze_or_unsqueeze},
+  };
+  return kReadings;
+}
 
 }  // namespace onnx2ir::xml::classic

@@ -62,19 +62,20 @@ Values batch_normalization(Builder& b, const LayerReader& layer) {
   return {b.emit(ScaleShift{}, {x, scale, shift})};
 }
 
-constexpr std::array kReadings{
-    Reading{"batchnormalization", batch_normalization},
-    Reading{"grn", grn},
-    Reading{"logsoftmax", log_softmax},
-    Reading{"lrn", norm},
-    Reading{"mvn", mvn},
-    Reading{"norm", norm},
-    Reading{"normalize", normalize},
-    Reading{"softmax", softmax},
-};
-
 }  // namespace
 
-std::span<const Reading> normalization_readings() { return kReadings; }
+std::span<const Reading> normalization_readings() {
+  static constexpr std::array kReadings{
+      Reading{"batchnormalization", batch_normalization},
+      Reading{"grn", grn},
+      Reading{"logsoftmax", log_softmax},
+      Reading{"lrn", norm},
+      Reading{"mvn", mvn},
+      Reading{"norm", norm},
+      Reading{"normalize", normalize},
+      Reading{"softmax", softmax},
+  };
+  return kReadings;
+}
 
 }  // namespace onnx2ir::xml::classic

@@ -176,15 +176,16 @@ Values tensor_iterator(Builder& b, const LayerReader& layer) {
   return IteratorReader(b, layer).read();
 }
 
-constexpr std::array kReadings{
-    Reading{"grucell", cell<Kind::gru>},        Reading{"grusequence", sequence<Kind::gru>},
-    Reading{"lstmcell", cell<Kind::lstm>},      Reading{"lstmsequence", sequence<Kind::lstm>},
-    Reading{"rnncell", cell<Kind::rnn>},        Reading{"rnnsequence", sequence<Kind::rnn>},
-    Reading{"tensoriterator", tensor_iterator},
-};
-
 }  // namespace
 
-std::span<const Reading> recurrent_readings() { return kReadings; }
+std::span<const Reading> recurrent_readings() {
+  static constexpr std::array kReadings{
+      Reading{"grucell", cell<Kind::gru>},        Reading{"grusequence", sequence<Kind::gru>},
+      Reading{"lstmcell", cell<Kind::lstm>},      Reading{"lstmsequence", sequence<Kind::lstm>},
+      Reading{"rnncell", cell<Kind::rnn>},        Reading{"rnnsequence", sequence<Kind::rnn>},
+      Reading{"tensoriterator", tensor_iterator},
+  };
+  return kReadings;
+}
 
 }  // namespace onnx2ir::xml::classic

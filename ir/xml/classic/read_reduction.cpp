@@ -9,30 +9,29 @@ namespace onnx2ir::xml::classic {
 namespace {
 
 using Function = Activation::Function;
-using Operation = Reduce::Operation;
 
 /// The axes stay: the output port drops them if it should.
-Value reduced(Builder& b, const LayerReader& layer, Operation operation, Value x) {
+Value reduced(Builder& b, const LayerReader& layer, Reduce::Operation operation, Value x) {
   return b.reduce(operation, x, layer.constant_ints(1));
 }
 
-template <Operation O>
+template <Reduce::Operation O>
 Values reduce(Builder& b, const LayerReader& layer) {
-  const bool is_logical = O == Operation::logical_and || O == Operation::logical_or;
+  const bool is_logical = O == Reduce::Operation::logical_and || O == Reduce::Operation::logical_or;
   return {reduced(b, layer, O, is_logical ? b.cast(layer.raw(0), ElementType::boolean) : layer.data())};
 }
 
 Values reduce_sum_square(Builder& b, const LayerReader& layer) {
   const Value x = layer.data();
-  return {reduced(b, layer, Operation::sum, b.mul(x, x))};
+  return {reduced(b, layer, Reduce::Operation::sum, b.mul(x, x))};
 }
 
 Values reduce_log_sum(Builder& b, const LayerReader& layer) {
-  return {b.apply(Function::log, reduced(b, layer, Operation::sum, layer.floats()))};
+  return {b.apply(Function::log, reduced(b, layer, Reduce::Operation::sum, layer.floats()))};
 }
 
 Values reduce_log_sum_exp(Builder& b, const LayerReader& layer) {
-  return {b.apply(Function::log, reduced(b, layer, Operation::sum, b.apply(Function::exp, layer.floats())))};
+  return {b.apply(Function::log, reduced(b, layer, Reduce::Operation::sum, b.apply(Function::exp, layer.floats())))};
 }
 
 /// Without an axis it searches each whole sample, and `out_max_val` adds the values to the indices.
@@ -76,26 +75,27 @@ Values ctc_greedy_decoder(Builder& b, const LayerReader& layer) {
       b.emit(CtcGreedyDecoder{}, {scores.rank() == 3 ? scores : b.reshape(scores, {steps[0], steps[1], -1}), whole})};
 }
 
-constexpr std::array kReadings{
-    Reading{"argmax", arg_max},
-    Reading{"ctcgreedydecoder", ctc_greedy_decoder},
-    Reading{"reduceand", reduce<Operation::logical_and>},
-    Reading{"reducel1", reduce<Operation::l1>},
-    Reading{"reducel2", reduce<Operation::l2>},
-    Reading{"reducelogsum", reduce_log_sum},
-    Reading{"reducelogsumexp", reduce_log_sum_exp},
-    Reading{"reducemax", reduce<Operation::max>},
-    Reading{"reducemean", reduce<Operation::mean>},
-    Reading{"reducemin", reduce<Operation::min>},
-    Reading{"reduceor", reduce<Operation::logical_or>},
-    Reading{"reduceprod", reduce<Operation::prod>},
-    Reading{"reducesum", reduce<Operation::sum>},
-    Reading{"reducesumsquare", reduce_sum_square},
-    Reading{"topk", top_k},
-};
-
 }  // namespace
 
-std::span<const Reading> reduction_readings() { return kReadings; }
+std::span<const Reading> reduction_readings() {
+  static constexpr std::array kReadings{
+      Reading{"argmax", arg_max},
+      Reading{"ctcgreedydecoder", ctc_greedy_decoder},
+      Reading{"reduceand", reduce<Reduce::Operation::logical_and>},
+      Reading{"reducel1", reduce<Reduce::Operation::l1>},
+      Reading{"reducel2", reduce<Reduce::Operation::l2>},
+      Reading{"reducelogsum", reduce_log_sum},
+      Reading{"reducelogsumexp", reduce_log_sum_exp},
+      Reading{"reducemax", reduce<Reduce::Operation::max>},
+      Reading{"reducemean", reduce<Reduce::Operation::mean>},
+      Reading{"reducemin", reduce<Reduce::Operation::min>},
+      Reading{"reduceor", reduce<Reduce::Operation::logical_or>},
+      Reading{"reduceprod", reduce<Reduce::Operation::prod>},
+      Reading{"reducesum", reduce<Reduce::Operation::sum>},
+      Reading{"reducesumsquare", reduce_sum_square},
+      Reading{"topk", top_k},
+  };
+  return kReadings;
+}
 
 }  // namespace onnx2ir::xml::classic

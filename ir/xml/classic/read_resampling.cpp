@@ -54,13 +54,14 @@ Values interp(Builder& b, const LayerReader& layer) {
   return {resized(b, layer, x, op)};
 }
 
-constexpr std::array kReadings{
-    Reading{"interp", interp},
-    Reading{"resample", resample},
-};
-
 }  // namespace
 
-std::span<const Reading> resampling_readings() { return kReadings; }
+std::span<const Reading> resampling_readings() {
+  static constexpr std::array kReadings{
+      Reading{"interp", interp},
+      Reading{"resample", resample},
+  };
+  return kReadings;
+}
 
 }  // namespace onnx2ir::xml::classic

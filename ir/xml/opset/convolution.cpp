@@ -4,6 +4,7 @@
 #include <array>
 
 #include "ir/layers/matrix.hpp"
+#include "ir/layers/slicing.hpp"
 #include "ir/xml/opset/families.hpp"
 
 namespace onnx2ir::xml {
@@ -38,7 +39,6 @@ Window read_window(const NetLayer& source, Ints kernel) {
 /// Weights, and the groups that a leading axis of theirs stood for.
 struct Filters {
   Filters(Builder& b, const NetLayer& source, const Values& inputs) : weights(operand(inputs, 1)) {
-    require(inputs.size() == 2, "only data and weights are supported as inputs");
     if (source.type.starts_with("Group")) {
       groups = weights.dim(0).value();
       weights = b.reshape(weights,
@@ -56,10 +56,14 @@ Form convolution_form(const Convolution& layer, const Values& /*inputs*/) {
   return {layer.groups == 1 ? "Convolution" : "GroupConvolution", 1, window_attributes(layer.window, true)};
 }
 
+/// OpenVINO convolves integers as floats too.
 Values read_convolution(Builder& b, const NetLayer& source, const Values& inputs) {
+  require(inputs.size() == 2, "only data and weights are supported as inputs");
   const Filters filters(b, source, inputs);
-  return {
-      b.emit(Convolution{filters.window.resolved(inputs[0].shape()), filters.groups}, {inputs[0], filters.weights})};
+  const ElementType element = inputs[0].element();
+  const ElementType working = is_float(element) ? element : ElementType::f32;
+  const Convolution layer{filters.window.resolved(inputs[0].shape()), filters.groups};
+  return {b.cast(b.emit(layer, {b.cast(inputs[0], working), b.cast(filters.weights, working)}), element)};
 }
 
 Form deconvolution_form(const Deconvolution& layer, const Values& /*inputs*/) {
@@ -69,10 +73,22 @@ Form deconvolution_form(const Deconvolution& layer, const Values& /*inputs*/) {
   return form;
 }
 
+/// A third input gives the output's sizes. With `auto_pad`, the padding follows from those, and is none without them.
 Values read_deconvolution(Builder& b, const NetLayer& source, const Values& inputs) {
   const Filters filters(b, source, inputs);
-  const Ints output_padding = source.integers("output_padding", Ints(filters.window.rank(), 0));
-  return {b.emit(Deconvolution{filters.window, filters.groups, output_padding}, {inputs[0], filters.weights})};
+  Deconvolution layer{filters.window, filters.groups,
+                      source.integers("output_padding", Ints(filters.window.rank(), 0))};
+  const Window::AutoPad auto_pad = std::exchange(layer.window.auto_pad, Window::AutoPad::none);
+  if (inputs.size() == 2) return {b.emit(layer, {inputs[0], filters.weights})};
+  const Ints front = std::exchange(layer.window.pads_begin, layer.window.pads_end = Ints(layer.window.rank(), 0));
+  const Value whole = b.emit(layer, {inputs[0], filters.weights});
+  const Value excess = b.sub(b.dims(whole, index_range(2, whole.rank())), b.cast(inputs[2], ElementType::i64));
+  Value begin = b.list(front);
+  if (auto_pad != Window::AutoPad::none)
+    begin = b.div(b.add(b.max(excess, 0), auto_pad == Window::AutoPad::same_upper ? 1 : 0), 2);
+  const auto amounts = [&b](Value spatial) { return b.concat({b.list({0, 0}), spatial}); };
+  return {
+      b.emit(Pad{}, {whole, amounts(b.sub(0, begin)), amounts(b.sub(begin, excess)), b.scalar(whole.element(), 0)})};
 }
 
 Form pooling_form(const Pooling& layer, const Values& /*inputs*/) {
@@ -92,19 +108,38 @@ Form pooling_form(const Pooling& layer, const Values& /*inputs*/) {
   return form;
 }
 
+/// Rounding type `ceil` keeps a last window that starts in the end padding, and an average counts what it overhangs.
+/// Both come to more padding and rounding down.
+Pooling with_overhang_as_padding(Pooling layer, const Shape& input) {
+  Window& window = layer.window;
+  for (std::size_t axis = 0; axis < window.rank(); ++axis) {
+    const Dim room = input[axis + 2] + window.pads_begin[axis] + window.pads_end[axis] - window.span(axis);
+    const std::int64_t stride = window.strides[axis];
+    window.pads_end[axis] += room.is_static() ? (stride - room.value() % stride) % stride : stride - 1;
+  }
+  layer.round_up = false;
+  return layer;
+}
+
 Values read_pooling(Builder& b, const NetLayer& source, const Values& inputs) {
+  constexpr auto kRoundings = std::to_array<std::string_view>({"floor", "ceil", "ceil_torch"});
   const bool is_max = source.type == "MaxPool";
-  const std::size_t rounding =
-      choice_index(source, "rounding_type", std::to_array<std::string_view>({"floor", "ceil", "ceil_torch"}));
+  const std::string_view rounding = kRoundings.at(choice_index(source, "rounding_type", kRoundings));
+  const Value x = operand(inputs, 0);
   const Window window = read_window(source, source.integers("kernel"));
-  require(source.outputs.size() == 1 ||
-              (source.integer("axis", 0) == 0 && source.text("index_element_type", "i64") == "i64"),
-          "only flat i64 indices are supported");
-  return b.emit_all(
-      Pooling{is_max ? Pooling::Method::max : Pooling::Method::average, window.resolved(operand(inputs, 0).shape()),
-              rounding != 0 && window.auto_pad == Window::AutoPad::none,
-              is_max || source.flag("exclude-pad", source.flag("exclude_pad", false)), source.outputs.size() == 2},
-      inputs);
+  window.validate(x.shape());
+  Pooling layer{is_max ? Pooling::Method::max : Pooling::Method::average, window.resolved(x.shape()),
+                rounding != "floor" && window.auto_pad == Window::AutoPad::none,
+                is_max || source.flag("exclude-pad", source.flag("exclude_pad", false)), source.outputs.size() == 2};
+  if (layer.round_up && rounding == "ceil" && (window.may_start_in_padding() || !layer.exclude_pad)) {
+    layer = with_overhang_as_padding(std::move(layer), x.shape());
+  }
+  Values outputs = b.emit_all(layer, inputs);
+  if (!layer.with_indices) return outputs;
+  if (const std::size_t axis = normalize_axis(source.integer("axis", 0), x.rank()); axis > 0) {
+    outputs[1] = b.eltwise(Eltwise::Operation::floor_mod, outputs[1], b.dim_product(x, index_range(axis, x.rank())));
+  }
+  return {outputs[0], b.cast(outputs[1], source.output(1).type.element)};
 }
 
 Form matmul_form(const MatMul& layer, const Values& /*inputs*/) {

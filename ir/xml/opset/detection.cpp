@@ -70,12 +70,40 @@ Values read_fake_quantize(Builder& b, const NetLayer& source, const Values& inpu
   return {b.emit(FakeQuantize{source.integer("levels")}, inputs)};
 }
 
+Form detectron_proposals_form(const DetectronProposals& layer, const Values& /*inputs*/) {
+  return {"ExperimentalDetectronGenerateProposalsSingleImage",
+          6,
+          {{"min_size", layer.min_size},
+           {"nms_threshold", layer.nms_threshold},
+           {"pre_nms_count", layer.pre_nms_count},
+           {"post_nms_count", layer.post_nms_count}}};
+}
+
+Form detectron_detections_form(const DetectronDetections& layer, const Values& /*inputs*/) {
+  return {"ExperimentalDetectronDetectionOutput",
+          6,
+          {{"score_threshold", layer.score_threshold},
+           {"nms_threshold", layer.nms_threshold},
+           {"max_delta_log_wh", layer.max_growth},
+           {"num_classes", layer.classes},
+           {"post_nms_count", layer.most_per_class},
+           {"max_detections_per_image", layer.most_detections},
+           {"class_agnostic_box_regression", false},
+           {"deltas_weights", layer.offset_weights}}};
+}
+
+Values read_any_detectron(Builder& b, const NetLayer& source, const Values& inputs) {
+  return add_detectron(b, read_detectron(source), inputs);
+}
+
 }  // namespace
 
 Family detection_family() {
   return {{
               form_row<CtcGreedyDecoder, ctc_form>(),
               form_row<DetectionOutput, detection_output_form>(),
+              form_row<DetectronDetections, detectron_detections_form>(),
+              form_row<DetectronProposals, detectron_proposals_form>(),
               form_row<FakeQuantize, fake_quantize_form>(),
               form_row<PriorBox, prior_box_form>(),
               form_row<PriorBoxClustered, plain_form<PriorBoxClustered>>(),
@@ -87,6 +115,11 @@ Family detection_family() {
           {
               {"CTCGreedyDecoder", read_ctc},
               {"DetectionOutput", read_detections},
+              {"ExperimentalDetectronDetectionOutput", read_any_detectron},
+              {"ExperimentalDetectronGenerateProposalsSingleImage", read_any_detectron},
+              {"ExperimentalDetectronPriorGridGenerator", read_any_detectron},
+              {"ExperimentalDetectronROIFeatureExtractor", read_any_detectron},
+              {"ExperimentalDetectronTopKROIs", read_any_detectron},
               {"FakeQuantize", read_fake_quantize},
               {"PriorBox", read_plain<read_prior_box>},
               {"PriorBoxClustered", read_plain<read_prior_box_clustered>},

@@ -15,6 +15,7 @@ Family recurrent_family();
 Family reduction_family();
 Family sampling_family();
 Family special_family();
+Family state_family();
 
 /// "recurrent" for "LSTMCell"; empty if no family reads the operation. A family is in the file of its name.
 std::string_view family_reading(std::string_view operation);

@@ -28,6 +28,7 @@ constexpr auto kFamilies = std::to_array<NamedFamily>({
     {"reduction", reduction_family},
     {"sampling", sampling_family},
     {"special", special_family},
+    {"state", state_family},
 });
 // clang-format on
 

@@ -13,7 +13,7 @@ namespace onnx2ir::xml {
 namespace {
 
 /// In the order of Combine.
-constexpr auto kReductions = std::to_array<std::string_view>({"none", "sum", "prod", "min", "max"});
+constexpr auto kCombinations = std::to_array<std::string_view>({"none", "sum", "prod", "min", "max"});
 constexpr auto kBoxEncodings = std::to_array<std::string_view>({"corner", "center"});
 
 Value as_index_type(Builder& b, Value indices, const std::string& name) {
@@ -42,7 +42,7 @@ Values read_gather_nd(Builder& b, const NetLayer& source, const Values& inputs) 
 
 Combine read_reduction(const NetLayer& source) {
   require(source.flag("use_init_val", true), "leaving out the initial value is not supported");
-  return static_cast<Combine>(choice_index(source, "reduction", kReductions));
+  return static_cast<Combine>(choice_index(source, "reduction", kCombinations));
 }
 
 /// It only replaces, and takes no negative indices.
@@ -56,7 +56,7 @@ Form scatter_elements_form(const ScatterElements& layer, const Values& inputs) {
   if (layer.combine == Combine::replace && is_never_negative(inputs[1])) return older;
   return {older.type,
           12,
-          {{"reduction", kReductions.at(static_cast<std::size_t>(layer.combine))}, {"use_init_val", true}},
+          {{"reduction", kCombinations.at(static_cast<std::size_t>(layer.combine))}, {"use_init_val", true}},
           older.inputs};
 }
 
@@ -69,7 +69,7 @@ Values read_scatter_elements(Builder& b, const NetLayer& source, const Values& i
 
 Form scatter_nd_form(const ScatterND& layer, const Values& /*inputs*/) {
   if (layer.combine == Combine::replace) return {"ScatterNDUpdate", 4};
-  return {"ScatterNDUpdate", 15, {{"reduction", kReductions.at(static_cast<std::size_t>(layer.combine))}}};
+  return {"ScatterNDUpdate", 15, {{"reduction", kCombinations.at(static_cast<std::size_t>(layer.combine))}}};
 }
 
 Values read_scatter_nd(Builder& b, const NetLayer& source, const Values& inputs) {
@@ -121,6 +121,8 @@ Values read_non_zero(Builder& b, const NetLayer& source, const Values& inputs) {
 
 /// Opset 9 differs only in soft suppression.
 Form suppression_form(const NonMaxSuppression& layer, const Values& /*inputs*/) {
+  if (layer.rotated)
+    return {"NMSRotated", 13, {{"sort_result_descending", false}, {"output_type", "i64"}, {"clockwise", true}}};
   return {"NonMaxSuppression",
           5,
           {{"box_encoding", kBoxEncodings.at(layer.centered ? 1 : 0)},
@@ -130,13 +132,22 @@ Form suppression_form(const NonMaxSuppression& layer, const Values& /*inputs*/) 
 
 /// The operation also gives each chosen box's score, and their number.
 Values read_suppression(Builder& b, const NetLayer& source, const Values& inputs) {
-  require(source.outputs.size() == 3 && !source.flag("sort_result_descending", true) && inputs.size() == 5,
-          "only hard suppression with results in the order of classes is supported");
-  const NonMaxSuppression layer{choice_index(source, "box_encoding", kBoxEncodings) == 1};
+  require(source.outputs.size() == 3, "the versions before opset 5 are not supported");
+  require(inputs.size() < 6 || constant_operand(inputs, 5).double_at(0) == 0, "soft suppression is not supported");
+  const NonMaxSuppression layer{choice_index(source, "box_encoding", kBoxEncodings) == 1, source.type == "NMSRotated"};
+  const auto setting = [&](std::size_t index, ElementType element) {
+    return index < inputs.size() ? b.reshape(inputs[index], Ints{}) : b.scalar(element, 0);
+  };
+  Value boxes = operand(inputs, 0);
+  if (!source.flag("clockwise", true)) boxes = b.mul(boxes, b.cast(b.floats({1, 1, 1, 1, -1}), boxes.element()));
   // The operation drops a box whose overlap equals its threshold, so the layer's is the next float down.
-  const Value tolerated = b.mul(b.reshape(inputs[3], Ints{}), 1 - std::numeric_limits<float>::epsilon() / 2);
-  const Value chosen =
-      b.emit(layer, {inputs[0], inputs[1], b.reshape(inputs[2], Ints{}), tolerated, b.reshape(inputs[4], Ints{})});
+  const Value tolerated = b.mul(setting(3, boxes.element()), 1 - std::numeric_limits<float>::epsilon() / 2);
+  Value chosen =
+      b.emit(layer, {boxes, operand(inputs, 1), setting(2, ElementType::i64), tolerated, setting(4, boxes.element())});
+  if (source.flag("sort_result_descending", true)) {
+    chosen = b.gather(
+        chosen, b.emit_all(TopK{}, {b.emit(GatherND{}, {inputs[1], chosen}), b.reshape(b.dim(chosen, 0), Ints{})})[1]);
+  }
   const Value scores = b.unsqueeze(b.emit(GatherND{}, {inputs[1], chosen}), {1});
   const std::string type = source.text("output_type", "i64");
   return {as_index_type(b, chosen, type), b.concat({b.cast(b.slice(chosen, 1, 0, 2), scores.element()), scores}, 1),
@@ -158,7 +169,8 @@ Family indexing_family() {
            {"CumSum", read_cum_sum},
            {"TopK", read_top_k},
            {"NonZero", read_non_zero},
-           {"NonMaxSuppression", read_suppression}}};
+           {"NonMaxSuppression", read_suppression},
+           {"NMSRotated", read_suppression}}};
 }
 
 }  // namespace onnx2ir::xml

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/layers/elementwise.hpp"
 #include "ir/layers/gather.hpp"
 #include "ir/layers/reshaping.hpp"
 #include "ir/layers/slicing.hpp"
+#include "ir/layers/state.hpp"
 #include "ir/xml/opset/families.hpp"
 #include "support/text.hpp"
 
@@ -36,6 +38,13 @@ Value as_output_type(Builder& b, const NetLayer& source, Value value) {
       parse_element_type(source.text("output_type", std::string(to_string(value.element()))));
   if (!type) fail("element type {} is not supported", quote(source.text("output_type")));
   return b.cast(value, *type);
+}
+
+/// Paged attention finds the length of a cache only in the version of opset 3.
+Form shape_of_form(const ShapeOf& /*layer*/, const Values& inputs) {
+  const Layer& source = inputs[0].producer();
+  const bool is_cache = source.is<Gather>() && source.input(0).producer().is<ReadValue>();
+  return is_cache ? Form{"ShapeOf", 3, {{"output_type", "i64"}}} : Form{"ShapeOf", 1};
 }
 
 Values read_shape_of(Builder& b, const NetLayer& source, const Values& inputs) {
@@ -72,7 +81,13 @@ Values read_broadcast(Builder& b, const NetLayer& source, const Values& inputs) 
   return {b.broadcast(operand(inputs, 0), operand(inputs, 1))};
 }
 
-Form concat_form(const Concat& layer, const Values& /*inputs*/) { return {"Concat", 1, {{"axis", layer.axis}}}; }
+/// The CPU plugin finds the swapped halves of a rotary embedding only if their axis is written as -1.
+Form concat_form(const Concat& layer, const Values& inputs) {
+  const auto* first = inputs[0].made_by<Activation>();
+  const bool rotates =
+      first != nullptr && first->function == Activation::Function::neg && layer.axis + 1 == inputs[0].rank();
+  return {"Concat", 1, {{"axis", rotates ? -1 : static_cast<std::int64_t>(layer.axis)}}};
+}
 
 Values read_concat(Builder& b, const NetLayer& source, const Values& inputs) {
   return {b.concat(inputs, source.integer("axis"))};
@@ -163,7 +178,7 @@ Values read_gather(Builder& b, const NetLayer& source, const Values& inputs) {
 }  // namespace
 
 Family movement_family() {
-  return {{form_row<ShapeOf, same_form<ShapeOf>>(), form_row<Reshape, reshape_form>(),
+  return {{form_row<ShapeOf, shape_of_form>(), form_row<Reshape, reshape_form>(),
            form_row<Squeeze, same_form<Squeeze>>(), form_row<Unsqueeze, same_form<Unsqueeze>>(),
            form_row<Permute, permute_form>(), form_row<Broadcast, broadcast_form>(), form_row<Tile, same_form<Tile>>(),
            form_row<Concat, concat_form>(), form_row<Split, split_form>(), form_row<Slice, same_form<Slice, 8>>(),

@@ -76,15 +76,16 @@ Form deformable_form(const DeformableConvolution& layer, const Values& /*inputs*
            {"auto_pad", "explicit"},
            {"group", layer.convolution.groups},
            {"deformable_group", layer.offset_groups},
-           {"bilinear_interpolation_pad", true}}};
+           {"bilinear_interpolation_pad", !layer.has_hard_border}}};
 }
 
 Values read_deformable(Builder& b, const NetLayer& source, const Values& inputs) {
-  require(source.flag("bilinear_interpolation_pad", false), "only bilinear_interpolation_pad is supported");
   choice_index(source, "auto_pad", std::to_array<std::string_view>({"explicit", "notset"}));
   const Window window{operand(inputs, 2).shape().part(2, 4).to_ints(), source.integers("strides"),
                       source.integers("dilations"), source.integers("pads_begin"), source.integers("pads_end")};
-  return {b.emit(DeformableConvolution{{window, source.integer("group", 1)}, source.integer("deformable_group", 1)},
+  return {b.emit(DeformableConvolution{{window, source.integer("group", 1)},
+                                       source.integer("deformable_group", 1),
+                                       !source.flag("bilinear_interpolation_pad", false)},
                  inputs)};
 }
 

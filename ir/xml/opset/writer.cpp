@@ -40,22 +40,18 @@ std::string listed_name(std::string_view name) {
   return listed;
 }
 
-/// The name of an input, or of the first output that reads the value. Else null.
-const std::string* port_name(Value value) {
-  if (value.made_by<Input>() != nullptr) return &value.producer().name();
-  for (const Use& use : value.uses()) {
-    if (use.layer->as<Output>() != nullptr) return &use.layer->name();
-  }
-  return nullptr;
+/// The input that the value is, or the first output that reads it. Else null.
+const Layer* port_of(Value value) {
+  if (value.producer().is<Input>()) return &value.producer();
+  const auto use = std::ranges::find_if(value.uses(), [](const Use& one) { return one.layer->is<Output>(); });
+  return use == value.uses().end() ? nullptr : use->layer;
 }
 
-/// The layout of the input or output that gives the value its name. OpenVINO reads it from the port that computes it.
+/// OpenVINO reads an output's layout from the port that computes it.
 std::string layout_of(Value value) {
-  if (const auto* input = value.made_by<Input>()) return input->layout;
-  for (const Use& use : value.uses()) {
-    if (const auto* output = use.layer->as<Output>()) return output->layout;
-  }
-  return {};
+  const Layer* port = port_of(value);
+  if (port == nullptr) return {};
+  return port->is<Input>() ? port->as<Input>()->layout : port->as<Output>()->layout;
 }
 
 /// On any other layer, the mark `precise` would keep OpenVINO 2024 and 2025 from narrowing i64 or f64, as they must.
@@ -130,7 +126,7 @@ class GraphWriter {
   /// Returns the layer's id.
   std::size_t write_result(const Layer& layer) {
     const std::size_t id = open_layer(layer_names_.take(layer.name() + "/result"), "Result", 1);
-    if (is_main_) xml_.attribute("output_names", listed_name(layer.name()));
+    if (is_main_) xml_.attribute("output_names", names_of_port(layer));
     write_inputs(id, {source_of(layer.input(0))}, layer.as<Output>()->layout);
     xml_.close();
     return id;
@@ -229,10 +225,18 @@ class GraphWriter {
     xml_.close();
   }
 
-  /// An input or output has one name, so that `get_any_name` gives that. Other tensors have all those of the source.
+  /// It has one name, so that `get_any_name` gives that, unless it comes from an IR that had more.
+  std::string names_of_port(const Layer& port) const {
+    std::string names = listed_name(port.name());
+    for (const std::string& alias : port.is<Input>() ? port.as<Input>()->aliases : port.as<Output>()->aliases) {
+      if (!port_names_.contains(alias)) names += ',' + listed_name(alias);
+    }
+    return names;
+  }
+
   std::string tensor_names(Value value) const {
     if (!is_main_) return {};
-    if (const std::string* name = port_name(value)) return listed_name(*name);
+    if (const Layer* port = port_of(value)) return names_of_port(*port);
     std::string names;
     const auto add = [&](const std::string& name) {
       if (name.empty() || name.ends_with('\\') || port_names_.contains(name)) return;
@@ -283,24 +287,6 @@ void write_opset(const Graph& graph, int ir_version, XmlWriter& xml, BinLayout& 
   if (ir_version == 10) writer.name_layers_after_ports();
   writer.write();
   write_model_info(graph, xml);
-  xml.close();
-}
-
-void write_model_info(const Graph& graph, XmlWriter& xml) {
-  if (graph.runtime_options.empty() && graph.metadata.empty() && graph.conversion.empty()) return;
-  // A model's own keys can be any text, so they are no tags.
-  const auto write_section = [&xml](std::string_view tag, const Graph::Metadata& entries, bool keys_are_tags) {
-    if (entries.empty()) return;
-    xml.open(tag);
-    for (const auto& [key, value] : entries) {
-      (keys_are_tags ? xml.open(key) : xml.open("info").attribute("name", key)).attribute("value", value).close();
-    }
-    xml.close();
-  };
-  xml.open("rt_info");
-  write_section("runtime_options", graph.runtime_options, true);
-  write_section("framework", graph.metadata, false);
-  write_section("onnx2ir", graph.conversion, true);
   xml.close();
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "onnx2ir/api.hpp"
 
 /// Converts ONNX models to OpenVINO IR. Nothing is printed, and any number of threads may convert at the same time.
 /// A malformed option is thrown as std::invalid_argument; whatever is wrong with a model or a file as
@@ -38,6 +39,10 @@ struct Options {
   std::vector<std::string> disabled_workarounds;
   std::string target;
   bool strict = false;
+  /// "true" finds a language model's cache; "h_in=h_out,c_in=c_out" names the pairs.
+  std::string stateful;
+  std::string compress_weights;
+  int group_size = 0;
 };
 
 struct Converted {
@@ -50,22 +55,25 @@ struct Converted {
   std::vector<std::string> warnings;
   /// "Runs in OpenVINO 2023.3 and later".
   std::string compatibility;
+  /// With `compress_weights`, each layer's error as a part of its weights, both as root mean squares.
+  std::map<std::string, double> weight_errors;
+  /// For a language model, the command that completes the folder for OpenVINO GenAI.
+  std::string tokenizer_command;
 };
 
 /// Converts an ONNX or IR file. `destination` is the .xml, or else a folder for one that is called after the model.
 /// If it throws, any earlier .xml and .bin are as they were.
-[[gnu::visibility("default")]] Converted convert(const std::string& model_path, const std::string& destination,
-                                                 const Options& options = {});
+ONNX2IR_API Converted convert(const std::string& model_path, const std::string& destination,
+                              const Options& options = {});
 
 /// The same for the bytes of an ONNX model without external data. In a folder it is called model.xml.
-[[gnu::visibility("default")]] Converted convert(std::span<const std::byte> model, const std::string& destination,
-                                                 const Options& options = {});
+ONNX2IR_API Converted convert(std::span<const std::byte> model, const std::string& destination,
+                              const Options& options = {});
 
 /// Every reason why `convert` would refuse the model, found without writing anything. Empty if there is none.
-[[gnu::visibility("default")]] std::vector<std::string> find_blockers(const std::string& model_path,
-                                                                      const Options& options = {});
+ONNX2IR_API std::vector<std::string> find_blockers(const std::string& model_path, const Options& options = {});
 
 /// "1.2.3".
-[[gnu::visibility("default")]] std::string_view version();
+ONNX2IR_API std::string_view version();
 
 }  // namespace onnx2ir

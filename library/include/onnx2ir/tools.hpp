@@ -40,10 +40,10 @@ struct CoverageReport {
 };
 
 /// Tells whether `convert` would succeed, and lists everything that is in the way.
-[[gnu::visibility("default")]] CoverageReport coverage(const std::string& model_path, const Options& options = {});
+ONNX2IR_API CoverageReport coverage(const std::string& model_path, const Options& options = {});
 
 /// The operators that this OpenVINO release can take, each with the oldest release that can.
-[[gnu::visibility("default")]] std::map<std::string, std::string> ops(const std::string& target = "latest");
+ONNX2IR_API std::map<std::string, std::string> ops(const std::string& target = "latest");
 
 struct VerifySettings {
   /// For each input's name, a .npy or ONNX .pb file. The other inputs are made up.
@@ -74,8 +74,8 @@ struct Verified {
 };
 
 /// Runs the model and the IR on the same inputs, and compares.
-[[gnu::visibility("default")]] Verified verify(const std::string& model_path, const std::string& xml_path,
-                                               const VerifySettings& settings = {});
+ONNX2IR_API Verified verify(const std::string& model_path, const std::string& xml_path,
+                            const VerifySettings& settings = {});
 
 struct SimplifySettings {
   /// New shapes for inputs: "x[1,3,224,224]".
@@ -91,8 +91,8 @@ struct Simplified {
 };
 
 /// Writes a smaller ONNX model that computes the same.
-[[gnu::visibility("default")]] Simplified simplify(const std::string& model_path, const std::string& destination,
-                                                   const SimplifySettings& settings = {});
+ONNX2IR_API Simplified simplify(const std::string& model_path, const std::string& destination,
+                                const SimplifySettings& settings = {});
 
 /// A model as its file has it, whether or not it can be converted.
 struct Inspected {
@@ -112,6 +112,6 @@ struct Inspected {
   Pairs metadata;
 };
 
-[[gnu::visibility("default")]] Inspected inspect(const std::string& model_path);
+ONNX2IR_API Inspected inspect(const std::string& model_path);
 
 }  // namespace onnx2ir

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -16,7 +17,7 @@
 namespace onnx2ir::runtime {
 
 /// An immutable dense array in row-major order. Copies are cheap, and may outlive the model that gave them.
-class [[gnu::visibility("default")]] Array {
+class Array {
  public:
   /// Copies the bytes, which must be as many as the type and the shape need.
   Array(std::string_view element_type, std::vector<std::int64_t> shape, std::span<const std::byte> bytes);
@@ -69,8 +70,17 @@ struct Port {
   std::optional<std::vector<std::int64_t>> shape;
 };
 
+/// What a stateful model keeps from one run to the next, such as the cache of a language model. A new one holds
+/// nothing. A copy is cheap, and goes its own way.
+class State {
+ private:
+  friend class Model;
+
+  std::map<std::string, Array> variables_;
+};
+
 /// A loaded model. Any number of threads may use one at the same time, and copies share the weights.
-class [[gnu::visibility("default")]] Model {
+class Model {
  public:
   /// Reads IR v4 to v7, v10 or v11. The .bin beside it is mapped, and must not be written to while the model lives.
   /// Throws if a layer's kernel has been cropped from the library.
@@ -81,7 +91,10 @@ class [[gnu::visibility("default")]] Model {
 
   /// Runs on the calling thread, with inputs and outputs in the order of `inputs()` and `outputs()`.
   /// The memory of intermediate values, and of outputs that have been dropped, is kept for later runs.
+  /// A stateful model starts afresh each time.
   std::vector<Array> run(const std::vector<Array>& inputs) const;
+  /// Goes on from `state`, and updates it unless it throws.
+  std::vector<Array> run(const std::vector<Array>& inputs, State& state) const;
 
  private:
   struct Loaded;

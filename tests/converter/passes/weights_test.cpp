@@ -11,7 +11,7 @@ namespace onnx2ir::test {
 namespace {
 
 Value image(Sketch& b) { return b.input({Dim::unknown_size(), 4, 6, 6}); }
-Value rows(Sketch& b) { return b.input({Dim::unknown_size(), 4}); }
+Value feature_rows(Sketch& b) { return b.input({Dim::unknown_size(), 4}); }
 Value per_channel(Sketch& b) { return b.weights({4, 1, 1}); }
 
 Value scale_shift(Sketch& b, Value x) {
@@ -47,7 +47,8 @@ Value deconvolve(Sketch& b, Value x, std::int64_t groups = 1, std::int64_t filte
 TEST(FuseBias, GivesALayerABias) {
   expect_rewritten("Convolution", [](Sketch& b) { return b.add(per_channel(b), convolve(b, image(b))); });
   expect_rewritten("Deconvolution", [](Sketch& b) { return b.add(deconvolve(b, image(b)), 2); });
-  expect_rewritten("MatMul", [](Sketch& b) { return b.sub(b.matmul(rows(b), b.weights({4, 5})), b.weights({5})); });
+  expect_rewritten("MatMul",
+                   [](Sketch& b) { return b.sub(b.matmul(feature_rows(b), b.weights({4, 5})), b.weights({5})); });
 }
 
 TEST(FuseBias, JoinsTheBiasThatIsThereAndKeepsTheLayersName) {
@@ -82,9 +83,9 @@ TEST(FuseScaleShift, ScalesTheFiltersOfADeconvolution) {
 }
 
 TEST(FuseScaleShift, ScalesTheColumnsOfAMatMul) {
-  expect_rewritten("MatMul", [](Sketch& b) { return scale_shift(b, b.matmul(rows(b), b.weights({4, 5000}))); });
+  expect_rewritten("MatMul", [](Sketch& b) { return scale_shift(b, b.matmul(feature_rows(b), b.weights({4, 5000}))); });
   expect_rewritten("MatMul", [](Sketch& b) {
-    return scale_shift(b, b.emit(MatMul{false, true}, {rows(b), b.weights({5, 4}), b.weights({5})}));
+    return scale_shift(b, b.emit(MatMul{false, true}, {feature_rows(b), b.weights({5, 4}), b.weights({5})}));
   });
 }
 
@@ -108,8 +109,8 @@ TEST(FuseScaleShift, LeavesAResultWithASecondReader) {
 TEST(FuseScaleShift, LeavesLargeWeightsThatAreShared) {
   expect_left_alone([](Sketch& b) {
     const Value weights = b.weights({4, 2000});
-    b.graph().add_output("other", b.matmul(rows(b), weights));
-    return scale_shift(b, b.matmul(rows(b), weights));
+    b.graph().add_output("other", b.matmul(feature_rows(b), weights));
+    return scale_shift(b, b.matmul(feature_rows(b), weights));
   });
 }
 
@@ -153,8 +154,9 @@ TEST(MergeScaleShifts, LeavesIntegers) {
 
 TEST(FuseInputScale, TurnsAShiftIntoABias) {
   expect_rewritten("Convolution", [](Sketch& b) { return convolve_groups(b, scale_shift(b, image(b)), 6); });
-  expect_rewritten("MatMul", [](Sketch& b) { return b.matmul(scale_shift(b, rows(b)), b.weights({4, 2000})); });
-  expect_rewritten("MatMul", [](Sketch& b) { return b.matmul(b.add(rows(b), 2), b.weights({5, 4}), false, true); });
+  expect_rewritten("MatMul", [](Sketch& b) { return b.matmul(scale_shift(b, feature_rows(b)), b.weights({4, 2000})); });
+  expect_rewritten("MatMul",
+                   [](Sketch& b) { return b.matmul(b.add(feature_rows(b), 2), b.weights({5, 4}), false, true); });
 }
 
 TEST(FuseInputScale, MovesAFactorPastPadding) {

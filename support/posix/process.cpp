@@ -6,6 +6,8 @@
 
 namespace onnx2ir {
 
+std::vector<std::string> program_arguments(int count, char** values) { return {values + 1, values + count}; }
+
 std::vector<std::string> library_folders() {
   const char* const list = std::getenv("LD_LIBRARY_PATH");  // NOLINT(concurrency-mt-unsafe): set only at the start
   std::istringstream stream(list != nullptr ? list : "");

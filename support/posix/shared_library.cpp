@@ -7,6 +7,14 @@
 
 namespace onnx2ir {
 
+std::string shared_library_file(std::string_view name) {
+#ifdef __APPLE__
+  return fmt::format("lib{}.dylib", name);
+#else
+  return fmt::format("lib{}.so", name);
+#endif
+}
+
 SharedLibrary::SharedLibrary(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
   if (handle_ == nullptr) throw Error(printable(dlerror()));  // NOLINT(concurrency-mt-unsafe): it is per thread
 }
