@@ -1,5 +1,5 @@
 add_executable(onnx2ir)
-onnx2ir_sources(onnx2ir USES onnx2ir_tools)
+onnx2ir_sources(onnx2ir COLD USES onnx2ir_tools)
 target_link_libraries(onnx2ir PRIVATE CLI11::CLI11 fast_allocator self_contained)
 target_compile_definitions(onnx2ir PRIVATE ONNX2IR_VERSION="${PROJECT_VERSION}")
 

@@ -8,9 +8,9 @@ function(onnx2ir_precompile target)
 endfunction()
 
 # Gives `target` the sources in the FOLDERS, by default just the current one. They may include each other, and
-# whatever the targets after USES may include.
+# whatever the targets after USES may include. COLD code runs too briefly to be worth optimising in full.
 function(onnx2ir_sources target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "COLD;OWN_HEADER" "" "FOLDERS;USES")
   if(NOT arg_FOLDERS)
     set(arg_FOLDERS .)
   endif()
@@ -45,8 +45,14 @@ function(onnx2ir_sources target)
   else()
     target_link_libraries(${target} PRIVATE ${arg_USES})
   endif()
-  if("ir" IN_LIST allowed)
+  # Making a precompiled header takes as long as several uses save, so the libraries share one.
+  if(arg_OWN_HEADER OR ("ir" IN_LIST allowed AND NOT CMAKE_UNITY_BUILD))
     onnx2ir_precompile(${target} ${PROJECT_SOURCE_DIR}/ir/builder.hpp)
+  elseif("ir" IN_LIST allowed AND type STREQUAL "STATIC_LIBRARY" AND NOT CMAKE_BUILD_TYPE STREQUAL "None")
+    target_precompile_headers(${target} REUSE_FROM onnx2ir_ir)
+  endif()
+  if(arg_COLD)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()
 endfunction()
 

@@ -63,7 +63,7 @@ void import_onnx(const frontend::Model& model, const ConvertOptions& options, Co
   };
   const auto study = [&] {
     result.operators = tally_operators(model.graph);
-    if (!model.ir) export_faults = check_dependences(model.graph);
+    if (!model.ir) export_faults = check_nodes(model.graph);
   };
   side_by_side(model.graph.nodes.size() >= kNodesWorthAThread, import, study);
   append(result.diagnostics.warnings, export_faults);

@@ -80,12 +80,29 @@ bool has_non_finite_weights(const Layer& layer) {
   });
 }
 
+/// Each such node rounds on a grid that its own input spans. One value that the last bit tips to the other level
+/// changes the next grid, and within a few layers all levels are drawn anew.
+void check_dynamic_quantization(const frontend::Graph& graph, std::vector<Problem>& warnings) {
+  constexpr std::size_t kHarmlessCount = 3;
+  std::size_t count = 0;
+  for_each_graph(graph, [&count](const frontend::Graph& part) {
+    count += std::ranges::count_if(
+        part.nodes, [](const frontend::Node& node) { return node.op_type.starts_with("DynamicQuantize"); });
+  });
+  if (count <= kHarmlessCount) return;
+  warnings.push_back({.cause = fmt::format("{} nodes quantise dynamically, which magnifies rounding: results differ "
+                                           "between runtimes by about as much as they do from the float model's",
+                                           count),
+                      .remedy = "for repeatable results, convert the float model with --compress-weights int8"});
+}
+
 }  // namespace
 
-std::vector<Problem> check_dependences(const frontend::Graph& graph) {
+std::vector<Problem> check_nodes(const frontend::Graph& graph) {
   std::vector<Problem> warnings;
   check_unused_inputs(graph, warnings);
   check_constant_outputs(graph, warnings);
+  check_dynamic_quantization(graph, warnings);
   return warnings;
 }
 

@@ -12,8 +12,8 @@
 // Signs that a model, though valid, is not what its author meant to export.
 namespace onnx2ir {
 
-/// Warns of inputs that no output uses, and of outputs that depend on no input's values.
-std::vector<Problem> check_dependences(const frontend::Graph& graph);
+/// Warns of inputs that no output uses, of outputs that depend on no input's values, and of much dynamic quantisation.
+std::vector<Problem> check_nodes(const frontend::Graph& graph);
 
 /// Warns of a batch size baked into a Reshape under a dynamic input, and of small weights that are not finite.
 /// The graph is as imported.

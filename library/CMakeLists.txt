@@ -1,6 +1,6 @@
 # The public API, which the shared library and the Python module both hold.
 add_library(onnx2ir_api OBJECT)
-onnx2ir_sources(onnx2ir_api USES onnx2ir_tools)
+onnx2ir_sources(onnx2ir_api COLD USES onnx2ir_tools)
 target_include_directories(onnx2ir_api PUBLIC include)
 target_compile_definitions(onnx2ir_api PRIVATE ONNX2IR_BUILDING_LIBRARY)
 set_source_files_properties(library.cpp PROPERTIES COMPILE_DEFINITIONS ONNX2IR_VERSION="${PROJECT_VERSION}")

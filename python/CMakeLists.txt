@@ -1,5 +1,5 @@
 add_library(onnx2ir_python MODULE)
-onnx2ir_sources(onnx2ir_python USES onnx2ir_api)
+onnx2ir_sources(onnx2ir_python COLD USES onnx2ir_api)
 target_link_libraries(onnx2ir_python PRIVATE nlohmann_json::nlohmann_json self_contained)
 target_compile_definitions(onnx2ir_python PRIVATE ONNX2IR_BUILDING_LIBRARY)
 # It shows its C interface alone, so that nothing in it meets another package's copy of ONNX's messages.

@@ -1,4 +1,4 @@
-onnx2ir_library(onnx2ir_runtime FOLDERS . kernels helpers USES onnx2ir_xml)
+onnx2ir_library(onnx2ir_runtime OWN_HEADER FOLDERS . kernels helpers USES onnx2ir_xml)
 target_include_directories(onnx2ir_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 # The plain name belongs to the self-contained library.
 set_target_properties(onnx2ir_runtime PROPERTIES OUTPUT_NAME onnx2ir_kernels OPTIMIZE_DEPENDENCIES ON)

@@ -12,6 +12,7 @@ import argparse
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -38,9 +39,10 @@ MOST_SECONDS = 60
 # The first conversion loads OpenVINO's libraries; the second is the one that is timed.
 WARM_PROCESS = """
 import sys, time, openvino
+load = openvino.convert_model if sys.argv[4] == "convert" else openvino.Core().read_model
 for model in sys.argv[1:3]:
     start = time.perf_counter()
-    openvino.save_model(openvino.convert_model(model), sys.argv[3], compress_to_fp16=False)
+    openvino.save_model(load(model), sys.argv[3], compress_to_fp16=False)
 print(time.perf_counter() - start)
 """
 
@@ -49,6 +51,7 @@ print(time.perf_counter() - start)
 class Cost:
     seconds: float
     mebibytes: float
+    median_seconds: float = 0
 
 
 def run(command: list[str], prints_time: bool = False) -> Cost:
@@ -73,27 +76,32 @@ def contenders(model: Path, out: Path, with_classic: bool) -> dict[str, Callable
         **({"v7": partial(run, [*ours, "--ir-version", "7"])} if with_classic else {}),
         "fp16": partial(run, [*ours, "--fp16"]),
         "ovc": partial(run, ovc),
-        "warm": partial(run, warm, prints_time=True),
+        "warm": partial(run, [*warm, "convert"], prints_time=True),
+        "bare": partial(run, [*warm, "read"], prints_time=True),
     }
 
 
 def measure(model: Path, out: Path, with_classic: bool, rounds: int, slow_rounds: int) -> dict[str, Cost]:
-    """The best time and the highest memory of each contender. They take turns, each into an empty folder.
+    """The best and the median time, and the highest memory, of each contender. They take turns, each into an empty folder.
 
     In a virtual machine, a run that meets memory which the host has taken back takes several times as long, whichever
-    program it is. That would decide a median.
+    program it is. That can decide a median, so the best time is the steadier figure.
     """
     runners = contenders(model, out, with_classic)
     costs: dict[str, list[Cost]] = {name: [] for name in runners}
     for turn in range(-1, rounds):  # The first fills the page cache, and does not count.
         for name, runner in runners.items():
             has_had_enough = sum(cost.seconds for cost in costs[name]) > MOST_SECONDS
-            if has_had_enough or (name in ("ovc", "warm") and not 0 <= turn < slow_rounds):
+            if has_had_enough or (name in ("ovc", "warm", "bare") and not 0 <= turn < slow_rounds):
                 continue
             out.mkdir()
             costs[name] += [runner()][: turn + 1]
             shutil.rmtree(out)
-    return {name: Cost(min(c.seconds for c in runs), max(c.mebibytes for c in runs)) for name, runs in costs.items()}
+    times = {name: [cost.seconds for cost in runs] for name, runs in costs.items()}
+    return {
+        name: Cost(min(times[name]), max(c.mebibytes for c in runs), statistics.median(times[name]))
+        for name, runs in costs.items()
+    }
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:
@@ -106,14 +114,16 @@ def report(results: dict[str, dict[str, Cost]]) -> str:
     for model, costs in results.items():
         copy, ours = costs["cp"].seconds, costs["v11"].seconds
         against_copy = [f"{costs[k].seconds / copy:.2f}" if k in costs else "" for k in ("v11", "v7", "fp16")]
-        against_ours = [f"{costs[k].seconds / ours:.1f}" for k in ("ovc", "warm")]
-        times.append([model, f"{copy * 1000:.0f}", f"{ours * 1000:.0f}", *against_copy, *against_ours])
+        against_ours = [f"{costs[k].seconds / ours:.1f}" for k in ("ovc", "warm", "bare")]
+        milliseconds = [f"{costs[k].seconds * 1000:.0f} ({costs[k].median_seconds * 1000:.0f})" for k in ("cp", "v11")]
+        against_copy[0] += f" ({costs['v11'].median_seconds / costs['cp'].median_seconds:.2f})"
+        times.append([model, *milliseconds, *against_copy, *against_ours])
         memory.append(
             [model, *(f"{costs[k].mebibytes:.0f}" if k in costs else "" for k in ("v11", "v7", "fp16", "ovc", "warm"))]
         )
-    ratios = ["v11 / `cp`", "v7 / `cp`", "FP16 / `cp`", "`ovc` / v11", "warm / v11"]
+    ratios = ["v11 / `cp`", "v7 / `cp`", "FP16 / `cp`", "`ovc` / v11", "warm / v11", "bare / v11"]
     return (
-        table(["Time", "`cp`, ms", "v11, ms", *ratios], times)
+        table(["Best time (median)", "`cp`, ms", "v11, ms", *ratios], times)
         + "\n"
         + table(["Peak memory, MiB", "v11", "v7", "FP16", "`ovc`", "warm"], memory)
     )

@@ -32,7 +32,7 @@ install_clang() {
 
 # Makes .venv, with the pinned packages that the tests compare against, and puts it first on the path.
 use_test_environment() {
-  install_packages python3-venv python3-dev
+  install_packages python3-venv zsh groff-base
   [[ -x .venv/bin/pip ]] || python3 -m venv .venv
   PATH=$PWD/.venv/bin:$PATH
   pip install --quiet --disable-pip-version-check --requirement tests/requirements.txt

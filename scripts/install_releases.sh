@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the older OpenVINO releases that the tests run IRs in, from Intel's wheels, into build-releases/.
+# Installs the older OpenVINO releases that the tests run IRs in, and OpenVINO GenAI, from Intel's wheels, into build-releases/.
 # The oldest wheels need Python 3.9, which micromamba brings.
 set -euo pipefail
 
@@ -20,3 +20,10 @@ for wheel in 2021.4.2 2022.1.0 2022.3.2 2023.3.0 2024.6.0 2025.3.0; do
   "$home/python/bin/pip" install --quiet --root-user-action=ignore --no-deps --upgrade --target "$folder.new" "openvino==$wheel"
   mv "$folder.new" "$folder"
 done
+
+# OpenVINO GenAI needs the release of OpenVINO that it was built with.
+if [[ ! -d $home/genai ]]; then
+  python3 -m pip install --quiet --root-user-action=ignore --disable-pip-version-check --no-deps --upgrade \
+    --target "$home/genai.new" openvino==2026.4.1 openvino-genai==2026.4.1.0 openvino-tokenizers==2026.4.1.0
+  mv "$home/genai.new" "$home/genai"
+fi

@@ -10,7 +10,7 @@ namespace {
 
 /// Large enough to spread the cost of a system call, small enough to stay in the processor's cache.
 constexpr std::size_t kWindowSize = 512U << 10U;
-constexpr std::size_t kSmallSize = 16U << 10U;
+constexpr std::size_t kSmallSize = 128U << 10U;
 constexpr std::size_t kWorthASecondThread = 2U << 20U;
 
 /// What one write covers: a window of one large placement, or several small ones whole.

@@ -17,9 +17,23 @@ Pooling read_pooling(const OnnxNode& node, Pooling::Method method) {
   return {method, window.resolved(input), round_up};
 }
 
+bool may_overhang(const Window& window, const Shape& input) {
+  window.validate(input);
+  return std::ranges::any_of(index_range(0, window.rank()), [&](std::size_t axis) {
+    const Dim room = input[axis + 2] + window.pads_begin[axis] + window.pads_end[axis] - window.span(axis);
+    return window.strides[axis] > 1 && !(room.is_static() && room.value() % window.strides[axis] == 0);
+  });
+}
+
 Values average_pool(Builder& b, const OnnxNode& node) {
   Pooling layer = read_pooling(node, Pooling::Method::average);
   layer.exclude_pad = !node.flag("count_include_pad");
+  if (layer.round_up && !layer.exclude_pad && layer.window.is_dilated() &&
+      may_overhang(layer.window, node.input(0).shape())) {
+    node.warn(
+        "a last window that overhangs is averaged over what it covers, as in ONNX Runtime; ONNX's own test data "
+        "divides by the whole window");
+  }
   return {b.emit(layer, {node.input(0)})};
 }
 

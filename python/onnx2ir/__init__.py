@@ -87,7 +87,9 @@ class Options(TypedDict, total=False):
 
 def convert(model: Model, destination: _Path = "", **options: Unpack[Options]) -> Conversion:
     """Write the .xml that `destination` names, or else one in that folder, and the .bin beside it."""
-    done = _native.call("convert", **_source(model), destination=os.fsencode(destination), options=_native_options(options))
+    done = _native.call(
+        "convert", **_source(model), destination=os.fsencode(destination), options=_native_options(options)
+    )
     return Conversion(Path(os.fsdecode(done.pop("xml"))), Path(os.fsdecode(done.pop("bin"))), **done)
 
 
@@ -99,7 +101,9 @@ def coverage(model: Model, **options: Unpack[Options]) -> Coverage:
     in_all_releases = options.get("target") == "all"
     if in_all_releases:
         del options["target"]
-    report = _native.call("coverage", **_source(model), options=_native_options(options), in_all_releases=in_all_releases)
+    report = _native.call(
+        "coverage", **_source(model), options=_native_options(options), in_all_releases=in_all_releases
+    )
     (found,) = json.loads(report)["models"]
     if found["error"] is not None:
         raise Error(f"{found['path']}: {found['error']}")
@@ -153,7 +157,20 @@ def verify(
             from ._arrays import to_native
 
             arrays = {name: to_native(values) for name, values in inputs.items()}
-        done = _native.call("verify", model=os.fsencode(path), xml=os.fsencode(xml), inputs=arrays, shape=_spelled(shape), data=os.fsencode(data or ""), seed=seed, tolerance=tolerance, options=_native_options(options) if options else None, engine=engine, device=device, package=_openvino_package())
+        done = _native.call(
+            "verify",
+            model=os.fsencode(path),
+            xml=os.fsencode(xml),
+            inputs=arrays,
+            shape=_spelled(shape),
+            data=os.fsencode(data or ""),
+            seed=seed,
+            tolerance=tolerance,
+            options=_native_options(options) if options else None,
+            engine=engine,
+            device=device,
+            package=_openvino_package(),
+        )
     errors = {key: _native.with_infinities(done[key]) for key in ("errors", "errors_at_default_precision")}
     return Verification(**done | errors)
 

@@ -19,8 +19,18 @@ from .outcome import Outcome, Step, Verdict
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("ONNX2IR", REPOSITORY / "build/onnx2ir")).absolute()
-BASELINES = {Group.CLASSIC: [], Group.PUBLISHED: [Step.OPTIMISED_ORT, Step.OVC], Group.BENCHMARK: [Step.OVC]}
-CONVERSIONS = {Group.CLASSIC: [Step.V11, Step.V7], Group.PUBLISHED: [Step.V11], Group.BENCHMARK: [Step.V11]}
+BASELINES = {
+    Group.CLASSIC: [],
+    Group.PUBLISHED: [Step.OPTIMISED_ORT, Step.OVC],
+    Group.BENCHMARK: [Step.OVC],
+    Group.CLASSICAL: [],
+}
+CONVERSIONS = {
+    Group.CLASSIC: [Step.V11, Step.V7],
+    Group.PUBLISHED: [Step.V11],
+    Group.BENCHMARK: [Step.V11],
+    Group.CLASSICAL: [Step.V11],
+}
 
 
 def perform(step: Step, case: Case, work: Callable[[], Outcome]) -> Outcome:

@@ -18,6 +18,7 @@ class Group(Enum):
     CLASSIC = "classic"
     PUBLISHED = "published"
     BENCHMARK = "benchmark"
+    CLASSICAL = "classical"
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from . import engines
 from .case import Case
 from .comparison import mismatch
-from .network import Feed, Network
+from .network import Array, Feed, Network
 from .outcome import Outcome, Step, Verdict
 
 logger = logging.getLogger(__name__)
@@ -44,10 +44,15 @@ def check(step: Step, case: Case, program: Path) -> Outcome:
     return Outcome(Verdict.MATCHES)
 
 
+def _as_tensor(output: Array | list[dict[int, float]]) -> Array:
+    """A ZipMap's result becomes the tensor that it was made from."""
+    return np.array([list(row.values()) for row in output], np.float32) if isinstance(output, list) else output
+
+
 def _write_data_sets(case: Case, feeds: list[Feed]) -> None:
     session = engines.onnxruntime_session(case.model)
     names = [output.name for output in session.get_outputs()]
-    results = [dict(zip(names, session.run(None, feed), strict=True)) for feed in feeds]
+    results = [dict(zip(names, map(_as_tensor, session.run(None, feed)), strict=True)) for feed in feeds]
     if not all(np.isfinite(array).all() and array.any() for result in results for array in result.values()):
         raise ValueError("an expected output is all zeros or not finite, so it would prove nothing")
     for index, (feed, expected) in enumerate(zip(feeds, results, strict=True)):

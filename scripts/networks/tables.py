@@ -35,10 +35,17 @@ The last column compares ONNX Runtime with itself, optimisations on against off:
 the model magnifies rounding errors beyond the tolerance.
 """
 
+CLASSICAL = """\
+## Classical models
+
+These are fitted to the wine data that comes with scikit-learn, and exported with the exporter's default options.
+"""
+
 TITLES = {Step.V11: "IR v11", Step.V7: "IR v7", Step.OVC: "`ovc`", Step.OPTIMISED_ORT: "ONNX Runtime, optimised"}
 SECTIONS = [
     (Group.CLASSIC, CLASSIC, [Step.V11, Step.V7]),
     (Group.PUBLISHED, PUBLISHED, [Step.V11, Step.OVC, Step.OPTIMISED_ORT]),
+    (Group.CLASSICAL, CLASSICAL, [Step.V11]),
 ]
 
 

@@ -45,7 +45,7 @@ class ClassicNet:
         stored = SubElement(layer, "blobs")
         for tag, array in (blobs or {}).items():
             SubElement(stored, tag, self.store(array))
-        return number, str(len(inputs)), shapes[0]
+        return number, str(len(inputs)), shapes[0] if shapes else None
 
     def input(self, name, shape):
         return self.add("Input", [], shape, name=name)

@@ -66,7 +66,9 @@ class ClassicEngine:
         core = self.ask("core_create", bytes(folder / "plugins.xml"))
         network = self.ask("core_read_network", core, xml.encode(), bytes(Path(xml).with_suffix(".bin")))
         config = (ctypes.c_char_p * 3)(b"ENFORCE_BF16", b"NO", None)
-        self.request = self.ask("exec_network_create_infer_request", self.ask("core_load_network", core, network, b"CPU", config))
+        self.request = self.ask(
+            "exec_network_create_infer_request", self.ask("core_load_network", core, network, b"CPU", config)
+        )
 
     def call(self, name, *arguments):
         status = getattr(self.library, "ie_" + name)(*arguments)
@@ -80,7 +82,9 @@ class ClassicEngine:
 
     def elements(self, name):
         blob = self.ask("infer_request_get_blob", self.request, name.encode())
-        size, precision = (self.ask(f"blob_{what}", blob, answer=ctypes.c_int).value for what in ("byte_size", "get_precision"))
+        size, precision = (
+            self.ask(f"blob_{what}", blob, answer=ctypes.c_int).value for what in ("byte_size", "get_precision")
+        )
         start = ctypes.cast(self.ask("blob_get_buffer", blob), ctypes.POINTER(ctypes.c_uint8))
         return np.ctypeslib.as_array(start, [size]).view(self.TYPES[precision])
 

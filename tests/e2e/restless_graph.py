@@ -25,7 +25,10 @@ class RestlessGraph:
         if self.may_be_empty:
             sizes[1]["N"] = 0
         self.feeds = [
-            {name: self.numbers([size.get(a, a) for a in shape], TYPES[kind]) for name, (kind, shape) in self.inputs.items()}
+            {
+                name: self.numbers([size.get(a, a) for a in shape], TYPES[kind])
+                for name, (kind, shape) in self.inputs.items()
+            }
             for size in sizes
         ]
         self.samples = dict(self.feeds[0])
@@ -62,7 +65,9 @@ class RestlessGraph:
             self.constants = known
 
     def is_tame(self, result, first):
-        fits = result.ndim == first.ndim <= 5 and (result.size > 0 or self.may_be_empty) and result.size <= MOST_ELEMENTS
+        fits = (
+            result.ndim == first.ndim <= 5 and (result.size > 0 or self.may_be_empty) and result.size <= MOST_ELEMENTS
+        )
         return fits and abs(result.astype(float)).max(initial=0) <= LARGEST_NUMBER
 
     def pick(self, *choices):
@@ -127,7 +132,9 @@ class RestlessGraph:
             lambda: f"Flatten<axis = {axis}>({x})",
             lambda: f"Concat<axis = {axis}>({x}, {self.pick(x, *self.samples)})",
             lambda: f"Gather<axis = {axis}>({x}, {self.constant(self.pick(0, -1, [0, 0], [-1]))})",
-            lambda: f"Slice({x}, {', '.join(self.constant([n]) for n in (self.pick(0, 1, -2), self.pick(1, -1, 9), axis))})",
+            lambda: (
+                f"Slice({x}, {', '.join(self.constant([n]) for n in (self.pick(0, 1, -2), self.pick(1, -1, 9), axis))})"
+            ),
             lambda: f"Tile({x}, {self.constant(np.int64([self.pick(1, 1, 2) for _ in range(rank)]))})",
             lambda: f"Pad({x}, {self.constant(np.int64([self.pick(0, 0, 1) for _ in range(2 * rank)]))})",
             lambda: f"Expand({x}, {self.pick(*self.sizes(), self.constant([2, 1, 1]))})",
@@ -149,7 +156,10 @@ class RestlessGraph:
         call = self.pick(f"Abs({x})", f"Transpose({x})", f"Mul({x}, {x})", joined)
         bodies = f"then_branch = a () => ({first}) {{ {first} = {call} }}, "
         bodies += f"else_branch = b () => ({second}) {{ {second} = Identity({x}) }}"
-        return f"{total} = Size({x}) {test} = Less({total}, {self.constant(self.pick(6, 20))})", f"If({test}) <{bodies}>"
+        return (
+            f"{total} = Size({x}) {test} = Less({total}, {self.constant(self.pick(6, 20))})",
+            f"If({test}) <{bodies}>",
+        )
 
     def loop(self, x):
         if self.may_be_empty:

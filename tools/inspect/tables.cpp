@@ -4,6 +4,7 @@
 
 #include "converter/targets/oldest_targets.hpp"
 #include "converter/targets/rules.hpp"
+#include "mapping/refusals.hpp"
 #include "mapping/table.hpp"
 
 namespace onnx2ir {
@@ -63,6 +64,9 @@ std::string to_markdown(const std::vector<SupportedOperator>& operators) {
     page += fmt::format("\n| {} | {} | {} | {} | {} |", op.name, op.opsets(), to_string(op.oldest_target), op.layers,
                         op.classic_layers == op.layers ? "" : op.classic_layers);
   }
+  page += "\n\n## Refused operators\n\n| Domain | Operators | Why each is refused |\n|---|---|---|";
+  for (const auto& [domain, listed, reason] : mapping::refusals())
+    page += fmt::format("\n| {} | {} | {} |", domain, listed, reason);
   return page;
 }
 

@@ -229,6 +229,12 @@ Values tile_by_broadcasting(Builder& b, const Layer& layer) {
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
     const Value count = entry(b, b.cast(layer.input(1), i64), axis);
     if (is_all(count, 1)) continue;
+    // Broadcasting takes one more axis, and some layers go wrong beyond six.
+    constexpr double kMostCopies = 16;
+    if (const double copies = single_number(count).value_or(0); copies > 1 && copies <= kMostCopies && x.rank() >= 5) {
+      x = b.concat(Values(static_cast<std::size_t>(copies), x), static_cast<std::int64_t>(axis));
+      continue;
+    }
     const Value size = b.dim(x, static_cast<std::int64_t>(axis));
     const Value spread = b.unsqueeze(x, {static_cast<std::int64_t>(axis)});
     x = b.reshape(b.broadcast(spread, shape_with(b, spread, axis, count)), shape_with(b, x, axis, b.mul(count, size)));
@@ -256,6 +262,15 @@ Values count_reduced_axes_from_the_front(Builder& b, const Layer& layer) {
   const std::optional<Ints> axes = op != nullptr ? constant_ints(layer.input(1)) : std::nullopt;
   if (!axes || std::ranges::none_of(*axes, [](std::int64_t axis) { return axis < 0; })) return {};
   return {b.reduce(op->operation, layer.input(0), *axes, op->keep_dims)};
+}
+
+/// OpenVINO swaps the two layers, and keeps the axis as it is though the rank has changed.
+Values count_new_axes_from_the_front(Builder& b, const Layer& layer) {
+  const std::optional<Ints> axes = layer.is<Unsqueeze>() ? constant_ints(layer.input(1)) : std::nullopt;
+  if (!axes || axes->empty() || std::ranges::min(*axes) >= 0) return {};
+  const auto reduces = [](const Use& use) { return use.layer->is<Reduce, Pooling>(); };
+  if (std::ranges::none_of(layer.output().uses(), reduces)) return {};
+  return {b.unsqueeze(layer.input(0), normalize_axes(*axes, layer.output().rank()))};
 }
 
 }  // namespace onnx2ir::opset

@@ -49,6 +49,16 @@ Values behind_shield(Builder& b, const Layer& layer) {
   return b.emit_all(layer.op(), inputs);
 }
 
+/// Whether one of the elementwise layers that lead to x may turn zeros into an infinity or NaN.
+bool may_divide_by_zero(Value x, int depth = 6) {
+  const Layer& layer = x.producer();
+  if (depth == 0 || !layer.traits().elementwise) return false;
+  if (is_eltwise(layer, Eltwise::Operation::div) && layer.input(1).constant() == nullptr) return true;
+  if (is_eltwise(layer, Eltwise::Operation::pow) && single_number(layer.input(1)).value_or(-1) < 0) return true;
+  return is_activation(layer, Activation::Function::log) ||
+         std::ranges::any_of(layer.inputs(), [depth](Value input) { return may_divide_by_zero(input, depth - 1); });
+}
+
 }  // namespace
 
 /// OpenVINO moves any factor that broadcasts to the weights into them.
@@ -151,6 +161,23 @@ Values add_idle_channel(Builder& b, const Layer& layer) {
   end[1] = 1;
   return b.emit_all(layer.op(),
                     {shielded(b, b.pad(x, Ints(x.rank()), end)), b.pad(layer.input(1), Ints(x.rank()), end)});
+}
+
+/// The plugin stores channels in blocks, computes on the spare ones too, and then multiplies those by 0.
+Values fill_channel_blocks(Builder& b, const Layer& layer) {
+  constexpr std::int64_t kBlock = 16;
+  const auto* op = layer.as<Deconvolution>();
+  if (op == nullptr || op->groups != 1 || !layer.input(1).dim(0).is_static() || !may_divide_by_zero(layer.input(0)))
+    return {};
+  const std::int64_t spare = (kBlock - layer.input(1).dim(0).value() % kBlock) % kBlock;
+  if (spare == 0) return {};
+  Values inputs = layer.inputs();
+  for (const std::size_t index : {0, 1}) {
+    Ints amounts(inputs[index].rank());
+    amounts[1 - index] = spare;
+    inputs[index] = b.pad(inputs[index], Ints(amounts.size()), amounts);
+  }
+  return {b.emit(*op, inputs)};
 }
 
 }  // namespace onnx2ir::opset

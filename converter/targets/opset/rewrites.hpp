@@ -19,6 +19,8 @@ Values list_scalar_operands(Builder& b, const Layer& layer);
 
 // axes.cpp
 Values skip_empty_work(Builder& b, const Layer& layer);
+Values fill_channel_blocks(Builder& b, const Layer& layer);
+Values count_new_axes_from_the_front(Builder& b, const Layer& layer);
 Values reduce_nothing(Builder& b, const Layer& layer);
 Values drop_axes_after_unsqueezing(Builder& b, const Layer& layer);
 Values reduce_unknown_axes(Builder& b, const Layer& layer);

@@ -23,7 +23,9 @@ def build_yolo(target: Path) -> list[Feed]:
         model.model[-1].export, model.model[-1].format = True, "onnx"
         return model
 
-    return export_untrained(create, lambda net, image: (net(image),), target, {"image": photographs(1, 640, 640)}, ["boxes"])
+    return export_untrained(
+        create, lambda net, image: (net(image),), target, {"image": photographs(1, 640, 640)}, ["boxes"]
+    )
 
 
 def build_ssdlite(target: Path) -> list[Feed]:

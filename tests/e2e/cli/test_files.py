@@ -38,7 +38,8 @@ def test_two_conversions_to_one_output_leave_a_whole_pair(tmp_path):
     slow = with_preloaded(
         tmp_path,
         "int usleep(unsigned); int getpid();"
-        "int rename(const char* a, const char* b) { usleep(rand() % 7 * getpid() % 9 * 500); return NEXT(rename)(a, b); }",
+        "int rename(const char* a, const char* b) { usleep(rand() % 7 * getpid() % 9 * 500); return "
+        "NEXT(rename)(a, b); }",
     )
     sources = [tmp_path / f"{size}.onnx" for size in (2, 3, 4)]
     for source in sources:
@@ -136,7 +137,9 @@ def test_whatever_depth_is_written_is_read(tmp_path):
     branches = "then_branch = t () => (p) {{ p = deep.F{0}(c, x) }}, else_branch = e () => (q) {{ q = Neg(x) }}"
     heading = '<domain: "deep", opset_import: ["" : 17, "deep" : 1]>'
     inner = "then_branch = u () => (r) {{ r = If(c) <{0}> }}, else_branch = v () => (s) {{ s = Abs(x) }}"
-    functions = [f"{heading} F{n} (c, x) => (y) {{ y = If(c) <{inner.format(branches.format(n + 1))}> }}" for n in range(33)]
+    functions = [
+        f"{heading} F{n} (c, x) => (y) {{ y = If(c) <{inner.format(branches.format(n + 1))}> }}" for n in range(33)
+    ]
     functions.append(f"{heading} F{len(functions)} (c, x) => (y) {{ y = Relu(x) }}")
     proto = model("(bool c, float[2] x) => (y) { y = deep.F0(c, x) }", domains=["deep"], functions="\n".join(functions))
     xml = convert(proto, tmp_path)

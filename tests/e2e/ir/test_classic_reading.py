@@ -411,3 +411,95 @@ def test_time_major_iterators_that_share_their_input(tmp_path):
     check_old(net, tmp_path, {"x": x}, [y[:, 0], y[:, 1]])
     onnx2ir(net.save(tmp_path), "-o", tmp_path / "bare.xml", "--disable-workaround", "shared-iterator-input")
     assert not np.allclose(run_openvino(tmp_path / "bare.xml", {"x": x}), [y[:, 0], y[:, 1]], atol=1e-3)
+
+
+def upgraded(net, folder, *flags):
+    onnx2ir(net.save(folder), "-o", folder / "new.xml", *flags)
+    return folder / "new.xml"
+
+
+def test_binary_convolution(tmp_path):
+    bits = noise(3, 4, 2, 2) > 0
+    net = ClassicNet()
+    data = {
+        "kernel": (2, 2),
+        "output": 3,
+        "pads_begin": (1, 0),
+        "pads_end": (0, 1),
+        "pad_value": -1,
+        "mode": "xnor-popcount",
+    }
+    net.add(
+        "BinaryConvolution",
+        [net.input("x", X.shape)],
+        (2, 3, 6, 6),
+        data=data,
+        blobs={"weights": np.packbits(bits, bitorder="little")},
+    )
+    body = "s = Sign(x) p = Pad(s, pads, low) y = Conv(p, w)"
+    want = by_onnx(body, w=np.where(bits, 1, -1).astype(np.float32), pads=[0, 0, 1, 0, 0, 0, 0, 1], low=np.float32(-1))
+    assert_same(run_openvino(upgraded(net, tmp_path), {"x": X}), [want])
+
+
+def test_deformable_convolution(tmp_path):
+    net, offsets, weights = ClassicNet(), noise(2, 8, 5, 5), noise(3, 4, 2, 2)
+    inputs = [net.input("x", X.shape), net.const(offsets)]
+    net.add(
+        "DeformableConvolution", inputs, (2, 3, 5, 5), data={"kernel": (2, 2), "output": 3}, blobs={"weights": weights}
+    )
+    x = ops.parameter(X.shape, np.float32)
+    theirs = openvino.Model(ops.deformable_convolution(x, offsets, weights, [1, 1], [0, 0], [0, 0], [1, 1]), [x])
+    want = CORE.compile_model(theirs, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(X)[0]
+    assert_same(run_builtin(net.save(tmp_path), {"x": X}), [want])
+    assert_same(run_openvino(upgraded(net, tmp_path), {"x": X}), [want])
+
+
+def test_negative_padding_adds_places_to_a_deconvolution(tmp_path):
+    net, weights, biases = ClassicNet(), noise(4, 2, 2, 2), noise(2)
+    data = {"kernel": (2, 2), "strides": (2, 2), "output": 2, "pads_begin": (-1, 0), "pads_end": (0, -3)}
+    net.add(
+        "Deconvolution",
+        [net.input("x", X.shape)],
+        (2, 2, 13, 15),
+        data=data,
+        blobs={"weights": weights, "biases": biases},
+    )
+    want = np.pad(by_onnx("y = ConvTranspose<strides=[2,2]>(x, w)", w=weights), [(0, 0), (0, 0), (1, 0), (0, 3)])
+    assert_same(run_openvino(upgraded(net, tmp_path), {"x": X}), [want + biases[:, None, None]])
+
+
+def test_suppression_fills_its_output_with_minus_one(tmp_path):
+    net = ClassicNet()
+    boxes = np.float32([[[0, 0, 1, 1], [0, 0.1, 1, 1.1], [0, 5, 1, 6]]])
+    inputs = [net.const(boxes), net.input("x", (1, 1, 3)), net.integers(3), net.const(np.float32([0.5]))]
+    net.add("NonMaxSuppression", inputs, (3, 3), precision="I32")
+    (got,) = run_openvino(upgraded(net, tmp_path), {"x": np.float32([[[0.5, 0.6, 0.9]]])})
+    assert got.tolist() == [[0, 0, 2], [0, 0, 1], [-1, -1, -1]]
+
+
+def test_memory_layers_become_state(tmp_path):
+    net = ClassicNet()
+    earlier = net.add("Memory", [], (1, 3), data={"id": "total", "index": 1, "size": 2})
+    total = net.add("Eltwise", [net.input("x", (1, 3)), earlier], (1, 3), data={"operation": "sum"})
+    net.add("Memory", [total], data={"id": "total", "index": 0, "size": 2})
+    net.add("Power", [total], (1, 3), data={"scale": 2, "power": 1, "shift": 0})
+    request = CORE.compile_model(upgraded(net, tmp_path), "CPU").create_infer_request()
+    assert [request.infer([np.ones((1, 3), np.float32)])[0][0, 0] for _ in range(3)] == [2, 4, 6]
+
+
+def test_detectron_layers_are_read(tmp_path):
+    net, boxes = ClassicNet(), noise(5, 4)
+    net.add("ExperimentalDetectronTopKROIs", [net.const(boxes), net.input("x", (5,))], (2, 4), data={"max_rois": 2})
+    assert_same(run_openvino(upgraded(net, tmp_path), {"x": np.float32([1, 5, 2, 9, 3])}), [boxes[[3, 1]]])
+
+
+def test_statistics_are_said_to_be_ignored_and_only_the_batch_can_change(tmp_path):
+    net = ClassicNet()
+    net.add("ReLU", [net.input("x", (1, 4, 6, 6))], (1, 4, 6, 6))
+    SubElement(SubElement(net.root, "statistics"), "layer")
+    assert "INT8 statistics are ignored" in onnx2ir(net.save(tmp_path), "-o", tmp_path / "new.xml").stderr
+    assert_same(run_openvino(upgraded(net, tmp_path, "--batch", "2"), {"x": X}), [np.maximum(X, 0)])
+    assert (
+        "only its batch"
+        in onnx2ir(tmp_path / "old.xml", "-o", tmp_path / "new.xml", "--input", "x[1,4,8,8]", status=1).stderr
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from harness import check, model, noise, refusal
+from harness import CORE, check, model, noise, onnx2ir, refusal, run_onnxruntime, run_openvino, save
 from onnx import helper, numpy_helper
 
 MODES = ["BRANCH_LEQ", "BRANCH_LT", "BRANCH_GTE", "BRANCH_GT", "BRANCH_EQ", "BRANCH_NEQ"]
@@ -122,7 +122,11 @@ def test_broken_trees_are_refused(tmp_path, name, value, cause):
 def test_a_class_that_no_leaf_scores_cannot_win(tmp_path):
     trees = forest("class", 3)
     trees["class_weights"] = [-abs(weight) for weight in trees["class_weights"]]
-    check(single("TreeEnsembleClassifier", "y, z", classlabels_int64s=[10, 20, 30], **trees), tmp_path, feed={"x": SAMPLES})
+    check(
+        single("TreeEnsembleClassifier", "y, z", classlabels_int64s=[10, 20, 30], **trees),
+        tmp_path,
+        feed={"x": SAMPLES},
+    )
 
 
 def test_a_very_deep_tree_takes_a_loop(tmp_path):
@@ -144,3 +148,79 @@ def test_a_very_deep_tree_takes_a_loop(tmp_path):
         target_weights=[float(leaf) for leaf in leaves],
     )
     assert check(proto, tmp_path, feed={"x": noise(60, 3) * 2})["Loop"] == 1
+
+
+def support_vectors(classes):
+    pairs = classes * (classes - 1) // 2
+    attributes = {
+        "support_vectors": noise(2 * classes * 3),
+        "coefficients": noise((classes - 1) * 2 * classes),
+        "rho": noise(pairs),
+    }
+    return {name: values.tolist() for name, values in attributes.items()} | {"vectors_per_class": [2] * classes}
+
+
+@pytest.mark.parametrize("with_probabilities", [False, True])
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("kernel", ["LINEAR", "POLY", "RBF", "SIGMOID"])
+def test_svm_classifier(kernel, classes, with_probabilities, tmp_path):
+    attributes = support_vectors(classes) | {"kernel_type": kernel, "kernel_params": [0.3, 0.5, 2.0]}
+    if with_probabilities:
+        attributes |= {"prob_a": [-1.5] * len(attributes["rho"]), "prob_b": [0.2] * len(attributes["rho"])}
+    proto = single("SVMClassifier", "label, scores", 1, classlabels_ints=list(range(5, 5 + classes)), **attributes)
+    check(proto, tmp_path, feed={"x": noise(20, 3)})
+
+
+@pytest.mark.parametrize("one_class", [0, 1])
+def test_svm_regressor(one_class, tmp_path):
+    attributes = {
+        "support_vectors": noise(15).tolist(),
+        "coefficients": noise(5).tolist(),
+        "rho": [0.1],
+        "n_supports": 5,
+    }
+    proto = single(
+        "SVMRegressor", "y", 1, kernel_type="RBF", kernel_params=[0.3, 0.0, 0.0], one_class=one_class, **attributes
+    )
+    check(proto, tmp_path, feed={"x": noise(20, 3)})
+
+
+@pytest.mark.parametrize(
+    ("op", "attributes"),
+    [
+        ("LabelEncoder", {"keys_floats": [0.0, 1.0, np.nan], "values_int64s": [7, 8, 9], "default_int64": 3}),
+        ("FeatureVectorizer", {"inputdimensions": [5]}),
+    ],
+)
+def test_encoders(op, attributes, tmp_path):
+    check(single(op, version=2, **attributes), tmp_path, feed={"x": WITH_GAPS if op == "LabelEncoder" else SAMPLES})
+
+
+def test_one_hot_encoder(tmp_path):
+    check(single("OneHotEncoder", cats_int64s=[-1, 0, 2]), tmp_path, feed={"x": SAMPLES})
+
+
+def test_strings_and_maps_become_indices_and_a_tensor(tmp_path):
+    names = ["cat", "<dog>", "emu"]
+    proto = single(
+        "LinearClassifier",
+        "label, scores",
+        classlabels_strings=names,
+        coefficients=noise(9).tolist(),
+        intercepts=[0.0] * 3,
+    )
+    proto.graph.node.append(
+        helper.make_node("ZipMap", ["scores"], ["maps"], domain="ai.onnx.ml", classlabels_strings=names)
+    )
+    one_map = helper.make_map_type_proto(
+        onnx.TensorProto.STRING, helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, [])
+    )
+    del proto.graph.output[:]
+    proto.graph.output.append(helper.make_tensor_value_info("label", onnx.TensorProto.STRING, ["N"]))
+    proto.graph.output.append(helper.make_value_info("maps", helper.make_sequence_type_proto(one_map)))
+    assert onnx2ir(save(proto, tmp_path), "-o", tmp_path).stderr.count("find the labels in the IR's rt_info") == 2
+    labels, maps = run_onnxruntime(proto, {"x": SAMPLES})
+    indices, scores = run_openvino(tmp_path / "model.xml", {"x": SAMPLES})
+    net = CORE.read_model(tmp_path / "model.xml")
+    assert [net.get_rt_info(["labels", "label", str(index)]).astype(str) for index in indices] == list(labels)
+    np.testing.assert_allclose(scores, [[row[name] for name in names] for row in maps], rtol=1e-4, atol=1e-5)

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import onnx
 import pytest
-from harness import check, layer_counts, model, noise, onnx2ir, refusal, save
+from harness import check, layer_counts, model, noise, onnx2ir, refusal, run_openvino, save
 from onnx.reference import ReferenceEvaluator
 
 SOFT_CLIP = """
@@ -96,3 +96,32 @@ def test_deformable_convolution(tmp_path, node, same, batch):
 
 def test_offsets_of_the_wrong_size_are_refused(tmp_path):
     assert "offsets have shape" in refusal(deformable(standard("x, w, offsets"), rows=4), tmp_path)
+
+
+def test_detectron_and_rotated_boxes_agree_with_openvinos_own_importer(tmp_path):
+    proto = model(
+        """(float[9,4] regions, float[9] merits, float[1,9,5] boxes) => (float[?,?] best, int64[?,3] chosen) {
+            best = org.openvinotoolkit.ExperimentalDetectronTopKROIs<max_rois=4>(regions, merits)
+            scores = Reshape(merits, shape)
+            chosen = mmdeploy.NMSRotated<iou_threshold=0.2, score_threshold=-1.0>(boxes, scores) }""",
+        domains=["org.openvinotoolkit", "mmdeploy"],
+        shape=[1, 1, 9],
+    )
+    feed = {"regions": noise(9, 4), "merits": noise(9), "boxes": np.abs(noise(1, 9, 5)) * 2 + 0.5}
+    check(proto, tmp_path, feed=feed, want=run_openvino(save(proto, tmp_path), feed))
+
+
+@pytest.mark.parametrize(
+    ("body", "formula"),
+    [
+        ("y = ScaledTanh<alpha=2.0, beta=0.5>(x)", lambda x: 2 * np.tanh(x / 2)),
+        ("y = ParametricSoftplus<alpha=2.0, beta=0.5>(x)", lambda x: 2 * np.log1p(np.exp(x / 2))),
+        (
+            'y = ATen<operator="embedding_bag", mode=1>(x, indices, offsets)',
+            lambda x: np.stack([x[2], (x[0] + x[3]) / 2]),
+        ),
+    ],
+)
+def test_experimental_operators(body, formula, tmp_path):
+    proto = model(f"(float[4,3] x) => (y) {{ {body} }}", indices=[2, 0, 3], offsets=[0, 1])
+    check(proto, tmp_path, feed={"x": noise(4, 3)}, want=[formula(noise(4, 3))])

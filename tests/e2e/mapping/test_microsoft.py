@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from harness import check, model, noise, refusal
+from harness import check, model, noise, refusal, run_onnxruntime
 
 f32 = np.float32
 
@@ -298,10 +298,125 @@ def test_a_first_prompt_counts_on_from_its_first_position(tmp_path):
 
 def test_rotary_tables_that_are_wider_than_the_rotation(tmp_path):
     call = "RotaryEmbedding<num_heads=2, rotary_embedding_dim=4>(x, at, c, s)"
-    check_node(tmp_path, call, tensors(x=(1, 3, 16)) | {"at": np.int64([[1, 4, 2]])}, c=noise(6, 4), s=noise(6, 4, seed=1))
+    check_node(
+        tmp_path, call, tensors(x=(1, 3, 16)) | {"at": np.int64([[1, 4, 2]])}, c=noise(6, 4), s=noise(6, 4, seed=1)
+    )
 
 
 @pytest.mark.parametrize("pads", [[0, 0], [1, 1], [0, 1]])
 def test_a_quantised_average_counts_its_overhang(tmp_path, pads):
     call = f"QLinearAveragePool<kernel_shape=[3], strides=[2], ceil_mode=1, count_include_pad=1, pads={pads}>"
     check_node(tmp_path, call + "(x, s, z, t, z)", {"x": levels(1, 2, 6)}, kind="uint8", **GRIDS)
+
+
+# Experts, hybrid layers and aliases
+
+
+@pytest.mark.parametrize(
+    ("settings", "rows"),
+    [
+        ('activation_type="relu"', 6),
+        ('activation_type="gelu", normalize_routing_weights=1', 6),
+        ('activation_type="silu"', 6),
+        ('activation_type="swiglu", swiglu_fusion=1, swiglu_limit=2.0, activation_alpha=1.7, activation_beta=1.0', 12),
+    ],
+)
+def test_mixture_of_experts(settings, rows, tmp_path):
+    weights = tensors(up=(4, rows, 8), up_bias=(4, rows), down=(4, 8, 6), down_bias=(4, 8))
+    call = f"MoE<k=2, {settings}>(x, scores, up, up_bias, down, down_bias)"
+    check_node(tmp_path, call, tensors(x=(5, 8), scores=(5, 4)), **weights)
+
+
+@pytest.mark.parametrize("normalizes", [0, 1])
+@pytest.mark.parametrize("bits", [4, 8])
+def test_quantised_experts(bits, normalizes, tmp_path):
+    weights = {"up": levels(4, 64, 32 * bits // 8), "down": levels(4, 32, 32 * bits // 8)}
+    weights |= {name: np.abs(array) / 2**bits for name, array in tensors(up_scale=(4, 64), down_scale=(4, 32)).items()}
+    settings = (
+        f'expert_weight_bits={bits}, normalize_routing_weights={normalizes}, activation_type="swiglu", swiglu_fusion=1'
+    )
+    call = f"QMoE<k=2, {settings}>(x, scores, up, up_scale, , down, down_scale)"
+    check_node(tmp_path, call, tensors(x=(5, 32), scores=(5, 4)), **weights)
+
+
+@pytest.mark.parametrize(
+    ("call", "shapes"),
+    [
+        ('CDist<metric="euclidean">(a, b)', {"a": (5, 3), "b": (4, 3)}),
+        ('CDist<metric="sqeuclidean">(a, b)', {"a": (5, 3), "b": (4, 3)}),
+        ("TransposeMatMul<transA=1, alpha=0.5>(a, b)", {"a": (3, 5), "b": (3, 4)}),
+        ("Trilu<upper=0>(a)", {"a": (4, 5)}),
+        ("GridSample(a, b)", {"a": (1, 2, 4, 5), "b": (1, 3, 3, 2)}),
+    ],
+)
+def test_small_operators(call, shapes, tmp_path):
+    check_node(tmp_path, call, tensors(**shapes))
+
+
+@pytest.mark.parametrize("layout", [0, 1])
+def test_multimodal_rotation(layout, tmp_path):
+    call = f"MRotaryEmbedding<mrope_section=[2,1,1], mrope_layout={layout}, num_heads=2>(x, places, cos, sin)"
+    inputs = tensors(x=(2, 3, 16)) | {"places": levels(3, 2, 3, high=9, dtype=np.int64)}
+    check_node(tmp_path, call, inputs, **tensors(cos=(10, 4), sin=(10, 4)))
+
+
+@pytest.mark.parametrize("rule", ["linear", "gated", "delta", "gated_delta"])
+def test_linear_attention(rule, tmp_path):
+    inputs = {
+        name: array / 3 for name, array in tensors(q=(2, 3, 16), k=(2, 3, 8), v=(2, 3, 6), past=(2, 2, 4, 3)).items()
+    }
+    inputs |= {"decay": -np.abs(noise(2, 3, 2))} if "gated" in rule else {}
+    inputs |= {"rate": np.abs(noise(2, 3, 2, seed=1))} if "delta" in rule else {}
+    gates = f"{'decay' * ('gated' in rule)}, {'rate' * ('delta' in rule)}".rstrip(", ")
+    call = f'LinearAttention<q_num_heads=4, kv_num_heads=2, update_rule="{rule}">(q, k, v, past{", " * bool(gates)}{gates})'
+    check_node(tmp_path, call, inputs, "y, present")
+
+
+def test_gated_delta_net(tmp_path):
+    inputs = tensors(q=(2, 3, 2, 4), k=(2, 3, 2, 4), v=(2, 3, 2, 6), decay=(2, 3, 2), rate=(2, 3, 2), past=(2, 2, 6, 4))
+    settings = 'qk_l2_norm=1, gate_activation="qwen", beta_activation="sigmoid"'
+    call = f"GatedDeltaNet<{settings}>(q, k, v, , decay, rate, past, a, bias)"
+    check_node(tmp_path, call, inputs, "y, present", **tensors(a=(2,), bias=(2,)))
+
+
+def silu(x):
+    return x / (1 + np.exp(-x))
+
+
+def group_norm(x, scale, shift):
+    groups = x.reshape(2, -1, 2, 3)
+    centred = groups - groups.mean((1, 3), keepdims=True)
+    return (centred / np.sqrt(centred.var((1, 3), keepdims=True) + 1e-5)).reshape(x.shape) * scale + shift
+
+
+def gelu(x):
+    return run_onnxruntime(model("(float[?,?,?] x) => (float[?,?,?] y) { y = Gelu(x) }", 20), {"x": x})[0]
+
+
+# ONNX Runtime has no CPU kernel for these, so the formulas of their schemas give the expected values.
+@pytest.mark.parametrize(
+    ("call", "shapes", "formula"),
+    [
+        ("BiasAdd(x, b, skip)", {"x": (2, 3, 6), "b": (6,), "skip": (2, 3, 6)}, lambda x, b, skip: x + b + skip),
+        (
+            "BiasSplitGelu(x, b)",
+            {"x": (2, 3, 6), "b": (6,)},
+            lambda x, b: (x + b)[..., :3] * gelu((x + b)[..., 3:].copy()),
+        ),
+        (
+            "GroupNorm<groups=2, activation=1>(x, g, b)",
+            {"x": (2, 4, 5, 6), "g": (6,), "b": (6,)},
+            lambda *x: silu(group_norm(*x)),
+        ),
+        (
+            "SkipGroupNorm<groups=2, activation=0>(x, g, b, skip, bias)",
+            {"x": (2, 4, 5, 6), "g": (6,), "b": (6,), "skip": (2, 6), "bias": (6,)},
+            lambda x, g, b, skip, bias: group_norm(x + skip[:, None, None] + bias, g, b),
+        ),
+        ("NhwcConv<kernel_shape=[1,1]>(x, w)", {"x": (2, 4, 5, 6), "w": (3, 1, 1, 6)}, lambda x, w: x @ w[:, 0, 0].T),
+    ],
+)
+def test_operators_of_diffusion_models(call, shapes, formula, tmp_path):
+    (name, x), *weights = tensors(**shapes).items()
+    want = formula(x, *(array for _, array in weights))
+    check(node(call, {name: x}, **dict(weights)), tmp_path, feed={name: x}, want=[want.astype(f32)])

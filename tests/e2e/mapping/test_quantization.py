@@ -275,3 +275,13 @@ def test_grids_along_the_rows_of_a_table(tmp_path, reader, block, grid):
 def test_scales_that_do_not_fit_are_refused(tmp_path):
     proto = model("(int8[2,3] x) => (float[2,3] y) { y = DequantizeLinear(x, s) }", s=scales(4))
     assert "broadcast" in refusal(proto, tmp_path)
+
+
+@pytest.mark.parametrize(("count", "is_warned_of"), [(2, False), (5, True)])
+def test_much_dynamic_quantisation_is_warned_of(count, is_warned_of, tmp_path):
+    steps = (
+        f"q{i}, s{i}, z{i} = DynamicQuantizeLinear(x{i}) x{i + 1} = DequantizeLinear(q{i}, s{i}, z{i})"
+        for i in range(count)
+    )
+    proto = model(f"(float[8] x0) => (x{count}) {{ {' '.join(steps)} }}")
+    assert ("quantise dynamically" in onnx2ir(save(proto, tmp_path), "-o", tmp_path).stderr) == is_warned_of

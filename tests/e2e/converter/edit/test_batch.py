@@ -2,7 +2,18 @@
 
 import numpy as np
 import pytest
-from harness import assert_same, convert, model, noise, onnx2ir, refusal, run_builtin, run_onnxruntime, run_openvino, save
+from harness import (
+    assert_same,
+    convert,
+    model,
+    noise,
+    onnx2ir,
+    refusal,
+    run_builtin,
+    run_onnxruntime,
+    run_openvino,
+    save,
+)
 
 
 def named(proto):
@@ -84,7 +95,6 @@ def test_batch_does_not_guess_at_channels(tmp_path):
     assert "--layout" in refusal(baked("y = Relu(x)", "3,4,4"), tmp_path, "--batch", "2")
 
 
-
 def heads(body, size=1, **constants):
     """`r` is [size, 6, 8], by a Reshape that has the batch size baked in."""
     return model(f"(float[{size},3,4,4] x) => (y) {{ r = Reshape(x, s) {body} }}", 18, s=[size, 6, 8], **constants)
@@ -100,7 +110,9 @@ FOLLOWING = {
     "top k": lambda n: heads("v, i = TopK<axis = 1>(r, k) y = GatherElements<axis = 1>(r, i)", n, k=[2]),
     "slice of all": lambda n: heads("y = Slice(r, a, b)", n, a=[0, 1], b=[n, 4]),
     "resize to sizes": lambda n: heads('y = Resize(r, "", "", e)', n, e=[n, 6, 16]),
-    "attention": lambda n: heads("t = Transpose<perm = [0,2,1]>(r) m = MatMul(r, t) p = Softmax(m) y = MatMul(p, r)", n),
+    "attention": lambda n: heads(
+        "t = Transpose<perm = [0,2,1]>(r) m = MatMul(r, t) p = Softmax(m) y = MatMul(p, r)", n
+    ),
     "recurrent": lambda n: heads(
         "t = Transpose<perm = [1,0,2]>(r) all, h = GRU<hidden_size = 2>(t, w, u) y = Transpose<perm = [1,0,2]>(h)",
         n,
@@ -128,7 +140,9 @@ def test_each_sample_gets_the_result_that_it_has_alone(name, old_size, batch, tm
 
 @pytest.mark.parametrize("condition", [True, False])
 def test_a_branch_without_samples_is_repeated_for_each(condition, tmp_path):
-    proto = model(f"(float[1,48] x, bool c) => (y) {{ r = Reshape(x, s) y = If(c) <{BRANCHES}> }}", s=[1, 6, 8], k=noise(1, 6, 8))
+    proto = model(
+        f"(float[1,48] x, bool c) => (y) {{ r = Reshape(x, s) y = If(c) <{BRANCHES}> }}", s=[1, 6, 8], k=noise(1, 6, 8)
+    )
     feed = {"x": noise(3, 48), "c": np.array(condition)}
     want = np.concatenate([run_onnxruntime(proto, feed | {"x": sample[None]})[0] for sample in feed["x"]])
     assert_same(run_openvino(convert(proto, tmp_path, "--batch", "3"), feed), [want])

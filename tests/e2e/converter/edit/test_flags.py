@@ -14,7 +14,6 @@ from harness import (
     onnx2ir,
     refusal,
     run_builtin,
-    run_onnxruntime,
     run_openvino,
     save,
 )

@@ -16,10 +16,13 @@ MODELS = {
         a=[2, 3],
     ),
     "resize to the input": model(
-        PICTURE + '{ c = Conv<strides = [2,2], group = 2>(x, w) s = Shape(x) y = Resize(c, "", "", s) }', w=noise(2, 1, 1, 1)
+        PICTURE + '{ c = Conv<strides = [2,2], group = 2>(x, w) s = Shape(x) y = Resize(c, "", "", s) }',
+        w=noise(2, 1, 1, 1),
     ),
     "rounded up": model(PICTURE + "{ y = AveragePool<kernel_shape = [3,3], strides = [2,2], ceil_mode = 1>(x) }"),
-    "same padding": model(PICTURE + '{ y = Conv<strides = [2,2], auto_pad = "SAME_UPPER">(x, w) }', w=noise(3, 2, 3, 3)),
+    "same padding": model(
+        PICTURE + '{ y = Conv<strides = [2,2], auto_pad = "SAME_UPPER">(x, w) }', w=noise(3, 2, 3, 3)
+    ),
 }
 GIVEN = ("--input", "x[1,2,9,7]")
 ALONE = "for this input size alone"
@@ -116,7 +119,7 @@ def test_a_large_top_k_keeps_the_order_of_ties_only_if_strict(flags, is_stable, 
 
 def test_an_ultralytics_export_gets_its_metadata_file(tmp_path):
     proto = model("(float[N,3,H,W] x) => (y) { y = Relu(x) }")
-    names = {0: "person", 1: "it's: a \"#1\" \\ é"}
+    names = {0: "person", 1: 'it\'s: a "#1" \\ é'}
     notes = {"task": "detect", "stride": 32, "imgsz": [64, 64], "names": names, "args": {"half": False, "opset": None}}
     hostile = {"author": "x\nevil: !!python/name:os.system", "kpt_shape": "!!python/name:os.system"}
     onnx.helper.set_model_props(proto, {key: str(value) for key, value in (notes | hostile).items()})

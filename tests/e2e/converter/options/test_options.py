@@ -13,7 +13,7 @@ ROWS = re.findall(r'^ +\{"(\w+)", "(-[^"]+)",', (ROOT / "converter/options/optio
 FLAGS = {name: flags.split(",") for name, flags in ROWS}
 
 NET = model(
-    "(float[1,3,4,4] x, float k) => (y) { c = Conv(x, w) m = Mul(c, k) y = vendor.Twice(m) }",
+    "(float[1,3,4,4] x, float k) => (y, half) { c = Conv(x, w) m = Mul(c, k) y = vendor.Twice(m) half = Sqrt(k) }",
     domains=["vendor"],
     w=noise(2, 3, 3, 3),
 )
@@ -40,6 +40,8 @@ SAMPLES = [
     {"scale": 0.5},
     {"layout": "x(nchw->nhwc)"},
     {"source_layout": "x(nchw)", "target_layout": "x(nhwc)"},
+    {"stateful": "k=half"},
+    {"compress_weights": "int4", "group_size": 32},
     {"disabled_passes": ["fuse-bias", "fuse-pad"]},
     {"disabled_workarounds": ["ceil-mode"]},
 ]

@@ -154,11 +154,20 @@ def test_a_scalar_may_stand_for_a_list_of_one(tmp_path):
 
 
 def test_a_stale_note_of_a_rank_does_no_harm_where_the_rank_is_not_needed(tmp_path):
-    proto = model("(float[2,6] x, int64[?] s) => (y) <float[?,?] t> { t = Reshape(x, s) r = Relu(t) y = Reshape(r, k) }", k=[-1])
+    proto = model(
+        "(float[2,6] x, int64[?] s) => (y) <float[?,?] t> { t = Reshape(x, s) r = Relu(t) y = Reshape(r, k) }", k=[-1]
+    )
     check(proto, tmp_path, feed={"x": noise(2, 6), "s": np.int64([2, 3, 2])})
 
 
 @pytest.mark.parametrize(("op", "groups"), [("Conv", 1), ("Conv", 2), ("ConvTranspose", 1), ("ConvTranspose", 2)])
 def test_filters_of_dynamic_shape(tmp_path, op, groups):
-    proto = model(f"(float[N,C,5,4] x, float[A,B,2,3] w) => (y) {{ y = {op}<group = {groups}, kernel_shape = [2,3], strides = [2,1], pads = [1,0,0,1]>(x, w) }}")
-    check(proto, tmp_path, feed={"x": noise(2, 4, 5, 4), "w": noise(6, 4 // groups, 2, 3) if op == "Conv" else noise(4, 3, 2, 3)})
+    proto = model(
+        f"(float[N,C,5,4] x, float[A,B,2,3] w) => (y) {{ y = {op}<group = {groups}, kernel_shape = [2,3], "
+        f"strides = [2,1], pads = [1,0,0,1]>(x, w) }}"
+    )
+    check(
+        proto,
+        tmp_path,
+        feed={"x": noise(2, 4, 5, 4), "w": noise(6, 4 // groups, 2, 3) if op == "Conv" else noise(4, 3, 2, 3)},
+    )

@@ -1,5 +1,6 @@
 """--target, and the promise "Runs in OpenVINO X and later"."""
 
+import copy
 import json
 import re
 from xml.etree import ElementTree
@@ -21,6 +22,7 @@ from harness import (
     run_onnxruntime,
     save,
 )
+from node_cases import node_cases
 
 TARGETS = (releases.CLASSIC, *releases.OLDER, releases.LATEST)
 DIGITS = ROOT / "models/digits.onnx"
@@ -141,19 +143,17 @@ def test_ops_lists_what_a_release_takes():
 
 def test_each_operators_oldest_target_is_what_its_conformance_cases_reach(tmp_path):
     operators = {}
-    for path in sorted((ROOT / onnx.__file__).parent.glob("backend/test/data/node/*/model.onnx")):
-        proto = onnx.load(path)
-        files = sorted(path.parent.glob("test_data_set_0/input_*.pb"), key=lambda file: int(file.stem[6:]))
-        if len(proto.graph.node) > 1 or not all(port.type.HasField("tensor_type") for port in proto.graph.input):
+    for case in node_cases():
+        if len(case.model.graph.node) > 1 or not case.has_plain_ports():
             continue
+        proto = copy.deepcopy(case.model)
         # All inputs but the first are parameters.
-        for port, file in zip(proto.graph.input[1:], files[1:], strict=True):
-            proto.graph.initializer.append(onnx.load_tensor(file))
-            proto.graph.initializer[-1].name = port.name
+        for name, values in list(next(case.feeds())[0].items())[1:]:
+            proto.graph.initializer.append(onnx.numpy_helper.from_array(values, name))
         del proto.graph.input[1:]
         node = proto.graph.node[0]
-        operators[str(tmp_path / f"{path.parent.name}.onnx")] = f"{node.domain}.{node.op_type}".lstrip(".")
-        onnx.save(proto, tmp_path / f"{path.parent.name}.onnx")
+        operators[str(tmp_path / f"{case.name}.onnx")] = f"{node.domain}.{node.op_type}".lstrip(".")
+        onnx.save(proto, tmp_path / f"{case.name}.onnx")
     reached = {}
     for found in json.loads(onnx2ir("coverage", tmp_path, "--target", "all", "--json", status=1).stdout)["models"]:
         name = operators[found["path"]]
@@ -162,5 +162,14 @@ def test_each_operators_oldest_target_is_what_its_conformance_cases_reach(tmp_pa
     listed = {row["name"]: row["oldest_target"] for row in json.loads(onnx2ir("ops", "--json").stdout)}
     assert len(reached) > 170
     # These take their sizes from the one input that is left, so their cases have no static shape.
-    sized_by_input = {"BlackmanWindow", "ConstantOfShape", "HammingWindow", "HannWindow", "MelWeightMatrix", "Range", "Loop"}
-    assert {name: oldest for name, oldest in reached.items() if oldest != listed[name]}.keys() == sized_by_input
+    sized_by_input = {
+        "BlackmanWindow",
+        "ConstantOfShape",
+        "HammingWindow",
+        "HannWindow",
+        "MelWeightMatrix",
+        "Range",
+        "Loop",
+    }
+    differing = {name: oldest for name, oldest in reached.items() if oldest != listed[name]}
+    assert differing.keys() == sized_by_input, differing
