@@ -3,7 +3,7 @@ project(onnx2ir VERSION 0.2.0 DESCRIPTION "Converts ONNX models to OpenVINO IR" 
 
 option(ONNX2IR_BUILD_TESTS "Build the unit tests" OFF)
 option(ONNX2IR_BUILD_PYTHON "Build the Python package" OFF)
-option(ONNX2IR_RUNTIME_ONLY "Build the runtime library alone, which needs only fmt and pugixml" OFF)
+option(ONNX2IR_RUNTIME_ONLY "Build the runtime library alone, which needs only fmt, pugixml and Eigen" OFF)
 option(ONNX2IR_WERROR "Treat compiler warnings as errors" OFF)
 option(ONNX2IR_SELF_CONTAINED "Link the C++ library into the program and the Python package" OFF)
 option(CMAKE_UNITY_BUILD "Compile each folder as one file, which is quicker from scratch and slower after an edit" ON)

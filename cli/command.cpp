@@ -48,6 +48,13 @@ std::string take_value(const Option& option, const std::string& typed, Argument&
   return *next++;
 }
 
+/// Repeats the name before each of the words that follow it. Moves `next` past them.
+void take_list(const std::string& name, Argument& next, Argument last, std::vector<std::string>& result) {
+  const auto end = std::find_if(next, last, [](const std::string& word) { return word.starts_with('-'); });
+  result.push_back(next == end ? "" : *next++);
+  while (next != end) result.insert(result.end(), {name, *next++});
+}
+
 /// Rewrites what Python's argparse accepts, as in mo and ovc, into what CLI11 does: each option under its own spelling,
 /// with its value as the next argument.
 std::vector<std::string> normalized(const Command& command, const std::vector<std::string>& arguments) {
@@ -71,10 +78,7 @@ std::vector<std::string> normalized(const Command& command, const std::vector<st
     if (option->kind == Option::Kind::flag) {
       if (has_value) throw UsageError(typed + " takes no value");
     } else if (option->kind == Option::Kind::list && !has_value) {
-      const auto end =
-          std::find_if(next, arguments.end(), [](const std::string& word) { return word.starts_with('-'); });
-      result.push_back(next == end ? "" : *next++);
-      while (next != end) result.insert(result.end(), {name, *next++});
+      take_list(name, next, arguments.end(), result);
     } else {
       result.push_back(has_value ? argument.substr(typed.size() + 1)
                                  : take_value(*option, typed, next, arguments.end()));

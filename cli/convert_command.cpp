@@ -196,7 +196,7 @@ int convert(const ConvertArguments& given) {
 /// To ovc, anything but a folder is the .xml's name, with or without the extension.
 std::string ovc_output(const std::string& path) {
   std::error_code ignored;
-  if (path.empty() || fs::is_directory(path, ignored)) return fs::path(path) / "";
+  if (path.empty() || fs::is_directory(path, ignored)) return (fs::path(path) / "").generic_string();
   return path.ends_with('/') || path.ends_with(".xml") ? path : path + ".xml";
 }
 
@@ -217,7 +217,8 @@ std::vector<Option> path_flags(ConvertArguments& given) {
        [&given](Text v) { given.output = v; }},
       {"--output-model", "PATH", "The .xml, with or without its extension, or an existing folder", single,
        [&given](Text v) { given.output = ovc_output(v); }},
-      {"--output-dir", "DIR", "The folder to write to", single, [&given](Text v) { given.output = fs::path(v) / ""; }},
+      {"--output-dir", "DIR", "The folder to write to", single,
+       [&given](Text v) { given.output = (fs::path(v) / "").generic_string(); }},
       {"-j,--jobs", "N", "How many models to convert at once (default: half the processors)", single,
        [&given](Text v) { given.jobs = parse_count(v); }},
       {"--verify", "", "Then run the model and the written files, and compare", flag,

@@ -57,7 +57,7 @@ std::size_t parse_size(Text text) {
   return static_cast<std::size_t>(std::min(std::ldexp(*number, static_cast<int>(10 * power)), 0x1p62));
 }
 
-Text given(Text value) {
+std::string given(Text value) {
   require(!value.empty(), "needs a value");
   return value;
 }

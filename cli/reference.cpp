@@ -118,10 +118,13 @@ Without a command, it converts.
 }  // namespace
 
 Command reference_command(const Commands& commands) {
-  const auto write = std::make_shared<std::string (*)(const Commands&)>();
+  using Writer = std::string (*)(const Commands&);
+  const auto write = std::make_shared<Writer>();
   const auto choose = [write](Text format) {
-    require(format == "bash" || format == "zsh" || format == "man", "must be bash, zsh or man");
-    *write = format == "man" ? manual_page : (format == "bash" ? bash_completion : zsh_completion);
+    const std::map<std::string, Writer> writers{
+        {"bash", bash_completion}, {"zsh", zsh_completion}, {"man", manual_page}};
+    require(writers.contains(format), "must be bash, zsh or man");
+    *write = writers.at(format);
   };
   return {"reference",
           "Print the completions for a shell, or the manual page",

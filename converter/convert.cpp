@@ -70,22 +70,34 @@ void import_onnx(const frontend::Model& model, const ConvertOptions& options, Co
   if (options.fp16) name_constants(model, result.graph);
 }
 
+/// Returns the oldest target that reads the result.
+const Target& compress(const ConvertOptions& options, Conversion& result) {
+  const ElementType levels = *options.compressed_levels;
+  // Earlier releases take the two halves of a byte in the other order.
+  const Target& oldest = levels == ElementType::u4 ? target_after({2022, 3}) : oldest_with_format_of(*options.target);
+  if (options.target < &oldest) {
+    result.diagnostics.problems.push_back(
+        {.cause = fmt::format("OpenVINO {} misreads 4-bit weights", to_string(options.target->release)),
+         .remedy = fmt::format("compress to int8; the oldest target that would do is {}", to_string(oldest.release))});
+  }
+  result.compressed = compress_weights({levels, options.group_size}, result.graph);
+  if (result.compressed->empty())
+    result.diagnostics.warnings.push_back({.cause = "--compress-weights found no large float weights to compress"});
+  return oldest;
+}
+
 void lower(const ConvertOptions& options, Conversion& result) {
   const Target& target = *options.target;
   Diagnostics& diagnostics = result.diagnostics;
   const bool has_failed_already = !diagnostics.problems.empty();
   try {
-    const Target& legal = legalize(
+    const Target* legal = &legalize(
         result.graph, target, {options.tensor_iterator, options.disabled_workarounds, options.strict}, diagnostics);
-    if (options.compressed_levels && !has_failed_already) {
-      result.compressed = compress_weights({*options.compressed_levels, options.group_size}, result.graph);
-      if (result.compressed->empty())
-        diagnostics.warnings.push_back({.cause = "--compress-weights found no large float weights to compress"});
-    }
+    if (options.compressed_levels && !has_failed_already) legal = std::max(legal, &compress(options, result));
     // Only now, since legalising computes constants too: 1 / c may overflow FP16 where c does not.
     std::optional<Fp16Plan> fp16;
     if (options.fp16 && !has_failed_already) fp16.emplace(result.graph, target.is_classic());
-    result.runs_in = std::max(&legal, &encode(result.graph, target, fp16 ? &*fp16 : nullptr, diagnostics));
+    result.runs_in = std::max(legal, &encode(result.graph, target, fp16 ? &*fp16 : nullptr, diagnostics));
     result.graph.conversion.emplace_back(kCompatibilityKey, compatibility(*result.runs_in));
     if (fp16) append(diagnostics.warnings, result.fp16.emplace(fp16->report()).warnings);
   } catch (const Error&) {
@@ -279,7 +291,7 @@ WrittenIr write_conversion(const Conversion& conversion, const std::string& xml_
 std::string output_path(const std::string& output, const std::string& model_path, const ConvertOptions& options) {
   using std::filesystem::path;
   const std::string name = options.model_name.empty() ? path(model_path).stem().string() : options.model_name;
-  return output.ends_with(".xml") ? output : (path(output) / (name + ".xml")).string();
+  return output.ends_with(".xml") ? output : (path(output) / (name + ".xml")).generic_string();
 }
 
 }  // namespace onnx2ir

@@ -31,7 +31,7 @@ bool can_be_listed(const fs::path& folder) {
 }
 
 std::vector<FoundModel> search_folder(const fs::path& folder) {
-  if (!can_be_listed(folder)) return {{folder}};
+  if (!can_be_listed(folder)) return {{folder.generic_string()}};
   std::vector<FoundModel> found;
   std::error_code error;
   fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
@@ -44,7 +44,7 @@ std::vector<FoundModel> search_folder(const fs::path& folder) {
     } else if (entry->is_directory(ignored) ? !entry->is_symlink(ignored) && !can_be_listed(path)
                                             : lower_case(path.extension().string()) == ".onnx") {
       // A folder that cannot be read may hold models, so it fails as one would, and the others go on.
-      found.push_back({path, path.lexically_relative(folder)});
+      found.push_back({path.generic_string(), path.lexically_relative(folder).generic_string()});
     }
   }
   require(!error, "cannot search {}: {}", quote(folder.string()), error.message());
@@ -80,7 +80,7 @@ std::vector<std::string> distinct_outputs(const std::vector<FoundModel>& models,
   Tally uses;  // In lower case, for the file systems that ignore it.
   for (const FoundModel& model : models) {
     fs::path name = model.subpath.empty() ? fs::path(model.path).filename() : fs::path(model.subpath);
-    ++uses[lower_case(names.emplace_back(name.replace_extension()))];
+    ++uses[lower_case(names.emplace_back(name.replace_extension().generic_string()))];
   }
   UniqueNames taken;
   for (const auto& [name, count] : uses) {
@@ -89,11 +89,13 @@ std::vector<std::string> distinct_outputs(const std::vector<FoundModel>& models,
   for (std::size_t index = 0; index < models.size(); ++index) {
     std::string& name = names[index];
     if (uses[lower_case(name)] > 1) {
-      const std::string parent = fs::absolute(models[index].path).lexically_normal().parent_path().filename();
-      name = fs::path(name).replace_filename(fmt::format("{}_{}", parent, fs::path(name).filename().string()));
+      const std::string parent = fs::absolute(models[index].path).lexically_normal().parent_path().filename().string();
+      name = fs::path(name)
+                 .replace_filename(fmt::format("{}_{}", parent, fs::path(name).filename().string()))
+                 .generic_string();
       name += taken.take(lower_case(name)).substr(name.size());
     }
-    name = (fs::path(folder) / name).concat(".xml");
+    name = (fs::path(folder) / name).concat(".xml").generic_string();
   }
   return names;
 }

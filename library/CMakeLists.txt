@@ -7,7 +7,8 @@ set_source_files_properties(library.cpp PROPERTIES COMPILE_DEFINITIONS ONNX2IR_V
 
 add_library(onnx2ir_library SHARED)
 target_link_libraries(onnx2ir_library PRIVATE onnx2ir_api)
-target_include_directories(onnx2ir_library INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_include_directories(onnx2ir_library INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
 target_compile_features(onnx2ir_library INTERFACE cxx_std_20)
 target_link_options(onnx2ir_library PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 # The structs of the API grow with the minor version, so programs are then compiled again.

@@ -76,19 +76,26 @@ Graph import_tensors(const frontend::Model& model, ConstantEvaluator* folding, D
   return graph;
 }
 
+/// The user may have called a port by any of its names.
+template <class Port>
+void adopt_ports(const std::vector<Layer*>& old_ports, const std::vector<Layer*>& ports) {
+  for (const Layer* old_port : old_ports) {
+    Port described = *old_port->as<Port>();
+    described.aliases.push_back(old_port->name());
+    for (Layer* port : ports) {
+      Port own = described;
+      if (std::erase(own.aliases, port->name()) > 0) Graph::set_op(*port, std::move(own));
+    }
+  }
+}
+
 void adopt_description(const Graph& original, Graph& graph) {
   graph.metadata = original.metadata;
   graph.runtime_options = original.runtime_options;
   graph.other_info = original.other_info;
   graph.may_round_activations = original.may_round_activations;
-  const auto adopt = [](const std::vector<Layer*>& old_ports, const std::vector<Layer*>& ports) {
-    for (Layer* port : ports) {
-      const auto twin = std::ranges::find(old_ports, port->name(), &Layer::name);
-      if (twin != old_ports.end()) Graph::set_op(*port, (*twin)->op());
-    }
-  };
-  adopt(original.inputs(), graph.inputs());
-  adopt(original.outputs(), graph.outputs());
+  adopt_ports<Input>(original.inputs(), graph.inputs());
+  adopt_ports<Output>(original.outputs(), graph.outputs());
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ constexpr auto kRefusals = std::to_array<Refusal>({
     {"", "RegexFullMatch StringConcat StringNormalizer StringSplit", kStrings},
     {"", "ImageDecoder", "OpenVINO has no operation that decodes pictures"},
     {"ai.onnx.ml", "CastMap DictVectorizer", kStrings},
-    {"ai.onnx.preview.training", "Adagrad Adam Gradient Momentum", kTraining},
+    {"ai.onnx.preview.training", "Gradient", kTraining},
     {kMicrosoft, "Tokenizer", kStrings},
     {kMicrosoft, "BitmaskBiasDropout BitmaskDropout IsAllFinite", kTraining},
     {kMicrosoft,

@@ -31,6 +31,7 @@ constexpr std::array kFamilies{
     group_query_attention_rows,
     svm_rows,
     encoders_rows,
+    optimizers_rows,
     matrix_rows,
     microsoft_attention_rows,
     microsoft_fused_rows,

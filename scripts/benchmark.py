@@ -82,7 +82,7 @@ def contenders(model: Path, out: Path, with_classic: bool) -> dict[str, Callable
 
 
 def measure(model: Path, out: Path, with_classic: bool, rounds: int, slow_rounds: int) -> dict[str, Cost]:
-    """The best and the median time, and the highest memory, of each contender. They take turns, each into an empty folder.
+    """Each contender's best and median time, and highest memory. They take turns, each into an empty folder.
 
     In a virtual machine, a run that meets memory which the host has taken back takes several times as long, whichever
     program it is. That can decide a median, so the best time is the steadier figure.

@@ -26,6 +26,14 @@ float nearest(float value) {
   return (value + kNoFraction) - kNoFraction;
 }
 
+/// The compiler vectorises such loops only if it knows that their arrays lie apart.
+void widen(std::size_t count, const float* __restrict values, float* __restrict lows, float* __restrict highs) {
+  for (std::size_t at = 0; at < count; ++at) {
+    lows[at] = values[at] < lows[at] ? values[at] : lows[at];
+    highs[at] = values[at] > highs[at] ? values[at] : highs[at];
+  }
+}
+
 /// The parts of a group's range that the candidates cut off at its low and its high end.
 constexpr auto kClippings = std::to_array<std::pair<float, float>>(
     {{0, 0}, {0.04F, 0}, {0, 0.04F}, {0.03F, 0.03F}, {0.08F, 0.02F}, {0.02F, 0.08F}, {0.06F, 0.06F}, {-0.02F, -0.02F}});
@@ -34,12 +42,7 @@ constexpr auto kClippings = std::to_array<std::pair<float, float>>(
 void search_lanes(const std::vector<Lanes>& weights, Lanes& scales, Lanes& zeros) {
   Lanes low{};
   Lanes high{};
-  for (const Lanes& row : weights) {
-    for (std::size_t lane = 0; lane < row.size(); ++lane) {
-      low[lane] = row[lane] < low[lane] ? row[lane] : low[lane];
-      high[lane] = row[lane] > high[lane] ? row[lane] : high[lane];
-    }
-  }
+  for (const Lanes& row : weights) widen(row.size(), row.data(), low.data(), high.data());
   Lanes best{};
   for (const auto& [below, above] : kClippings) {
     Lanes inverse{};
@@ -66,15 +69,6 @@ void search_lanes(const std::vector<Lanes>& weights, Lanes& scales, Lanes& zeros
       zeros[lane] = is_better ? zero[lane] : zeros[lane];
       best[lane] = is_better ? explained : best[lane];
     }
-  }
-}
-
-// The compiler vectorises these only if it knows that their arrays lie apart.
-
-void widen(std::size_t count, const float* __restrict values, float* __restrict lows, float* __restrict highs) {
-  for (std::size_t at = 0; at < count; ++at) {
-    lows[at] = values[at] < lows[at] ? values[at] : lows[at];
-    highs[at] = values[at] > highs[at] ? values[at] : highs[at];
   }
 }
 

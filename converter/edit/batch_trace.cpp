@@ -198,14 +198,14 @@ Place BatchTrace::place_needed(const Layer& layer, std::size_t input) const {
   if (from_the_end > value.rank() || (layer.is<MatMul>() && from_the_end <= 2)) return std::nullopt;
   const BatchPlace place{value.rank() - from_the_end, result->outer};
   // OpenVINO's attention does not broadcast its queries, keys and values.
-  return unless(value.shape()[place.axis] == 1 && !(layer.is<Attention>() && input < 3), place);
+  return unless(value.shape()[place.axis] == 1 && (!layer.is<Attention>() || input >= 3), place);
 }
 
 const Layer* BatchTrace::merging_layer(const Graph& graph) const {
   std::unordered_map<Value, const Layer*, Value::Hash> merged_by;
   for (const Layer& layer : graph) {
-    const Layer* culprit = nullptr;
-    for (const Value input : layer.inputs()) culprit = merged_by.contains(input) ? merged_by[input] : culprit;
+    const auto merged = std::ranges::find_if(layer.inputs(), [&](Value input) { return merged_by.contains(input); });
+    const Layer* culprit = merged != layer.inputs().end() ? merged_by[*merged] : nullptr;
     if (culprit != nullptr && layer.is<Output>()) return culprit;
     for (const Value output : layer.outputs()) {
       const Place place = place_of(output);
@@ -343,8 +343,8 @@ bool BatchTrace::can_be_spread(const Layer& layer) const {
   for (std::size_t index = 0; index < layer.inputs().size(); ++index) {
     const Value input = layer.input(index);
     const Place place = depends_on_batch(input) ? std::nullopt : place_needed(layer, index);
-    if (place && !(place->outer.is_static() && (change_.old_size == 1 || is_uniform_along(input, place->axis))))
-      return false;
+    if (!place) continue;
+    if (!place->outer.is_static() || (change_.old_size != 1 && !is_uniform_along(input, place->axis))) return false;
   }
   return true;
 }

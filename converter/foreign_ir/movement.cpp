@@ -204,7 +204,7 @@ Values depth_and_space(Builder& b, const NetLayer& source, const Values& inputs)
 
 Values shuffle_channels(Builder& b, const NetLayer& source, const Values& inputs) {
   const Value x = operand(inputs, 0);
-  const std::int64_t axis = static_cast<std::int64_t>(normalize_axis(source.integer("axis", 1), x.rank()));
+  const auto axis = static_cast<std::int64_t>(normalize_axis(source.integer("axis", 1), x.rank()));
   const Value groups = b.list({source.integer("group", 1)});
   const Value grouped = b.reshape(x, shape_with(b, x, axis, b.concat({groups, b.div(b.dim(x, axis), groups)})));
   return {b.reshape(b.swap_axes(grouped, axis, axis + 1), b.shape_of(x))};

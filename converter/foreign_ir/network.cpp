@@ -44,6 +44,8 @@ Values interpolate(Builder& b, const NetLayer& source, const Values& inputs) {
   const std::string mode = lower_case(source.text("mode"));
   const bool is_pillow = mode.ends_with("_pillow");
   const bool smooths = is_pillow || (mode == "linear" && source.flag("antialias", false));
+  require(!smooths || is_pillow || x.rank() > 4,
+          "OpenVINO's CPU plugin and its specification disagree about antialias here");
   const std::string coordinates =
       is_pillow ? "half_pixel" : lower_case(source.text("coordinate_transformation_mode", "half_pixel"));
   std::string rounding = lower_case(source.text("nearest_mode", "round_prefer_floor"));
@@ -62,11 +64,10 @@ Values interpolate(Builder& b, const NetLayer& source, const Values& inputs) {
             "nearest_mode 'simple' is supported only where all axes are known to grow, or all to shrink");
     rounding = shrinks != nullptr && shrinks->int_at(0) != 0 ? "ceil" : "floor";
   }
-  const std::string onnx_mode =
-      mode == "nearest" ? mode : (mode.find("cubic") != std::string::npos ? "cubic" : "linear");
+  const std::string smooth_mode = mode.find("cubic") != std::string::npos ? "cubic" : "linear";
   return apply_operator(b, "Resize", {x, Value(), scales, sizes},
                         {{"axes", axes},
-                         {"mode", onnx_mode},
+                         {"mode", mode == "nearest" ? mode : smooth_mode},
                          {"coordinate_transformation_mode", coordinates},
                          {"nearest_mode", rounding},
                          {"cubic_coeff_a", source.single("cube_coeff", -0.75F)},
@@ -119,7 +120,7 @@ Values sequence(Builder& b, const NetLayer& source, const Values& inputs) {
   const Value lengths = operand(inputs, place);
   Values at_full_length = inputs;
   at_full_length[place] = b.dim(inputs[0], 1);
-  const Values outputs = xml::read_opset_operation(b, source, at_full_length);
+  Values outputs = xml::read_opset_operation(b, source, at_full_length);
   Value one = lengths;
   while (one.producer().is<Broadcast, Tile, Cast>() || one.producer().traits().only_reshapes)
     one = one.producer().input(0);

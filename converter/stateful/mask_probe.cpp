@@ -18,25 +18,29 @@ struct Probe {
   bool is_padding(std::int64_t row, std::int64_t token) const { return row + 1 == batch && token < padding; }
 };
 
+/// The attention mask, or else the positions of the fresh tokens.
+Tensor token_numbers(ElementType element, bool is_mask, const Probe& probe) {
+  Ints numbers;
+  for (std::int64_t row = 0; row < probe.batch; ++row) {
+    for (std::int64_t token = is_mask ? 0 : probe.past; token < probe.total(); ++token) {
+      numbers.push_back(is_mask ? std::int64_t{!probe.is_padding(row, token)} : token);
+    }
+  }
+  return Tensor::from_ints(element, {probe.batch, std::ssize(numbers) / probe.batch}, numbers);
+}
+
 Value probe_input(Builder& b, const Layer& input, const std::vector<StatePair>& caches, const Probe& probe) {
   const ElementType element = input.output().element();
-  if (input.name() == kAttentionMask || input.name() == kPositions) {
-    const bool is_mask = input.name() == kAttentionMask;
-    Ints numbers;
-    for (std::int64_t row = 0; row < probe.batch; ++row) {
-      for (std::int64_t token = is_mask ? 0 : probe.past; token < probe.total(); ++token) {
-        numbers.push_back(is_mask ? std::int64_t{!probe.is_padding(row, token)} : token);
-      }
-    }
-    return b.constant(Tensor::from_ints(element, {probe.batch, std::ssize(numbers) / probe.batch}, numbers));
-  }
+  if (input.name() == kAttentionMask || input.name() == kPositions)
+    return b.constant(token_numbers(element, input.name() == kAttentionMask, probe));
   Shape shape = input.output().shape();
   const auto cache = std::ranges::find(caches, &input, &StatePair::input);
+  const std::int64_t tokens = cache != caches.end() ? probe.past : probe.fresh;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const std::int64_t initial = cache != caches.end() ? cache->initial_sizes[axis] : 0;
     if (shape[axis].is_static()) continue;
-    shape[axis] =
-        axis == 0 ? probe.batch : (initial > 0 ? initial : (cache != caches.end() ? probe.past : probe.fresh));
+    const std::int64_t initial = cache != caches.end() ? cache->initial_sizes[axis] : 0;
+    const std::int64_t size = initial > 0 ? initial : tokens;
+    shape[axis] = axis == 0 ? probe.batch : size;
   }
   return b.graph().add_input(input.name(), {element, shape});
 }

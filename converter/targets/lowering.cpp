@@ -117,7 +117,7 @@ const Target& legalize(Graph& graph, const Target& target, const LoweringOptions
 const Target& encode(Graph& graph, const Target& target, Fp16Plan* fp16, Diagnostics& diagnostics) {
   if (target.is_classic()) {
     classic::encode(graph, fp16, diagnostics);
-    return target;
+    return oldest_with_format_of(target);
   }
   if (fp16 != nullptr) fp16->store_with_casts(graph);
   return opset::check_gaps(graph, target, diagnostics);

@@ -15,7 +15,7 @@ struct Newcomers {
 
 // All other operators are in the classic IR. The tests hold these lists to what conversion does.
 constexpr std::array kNewcomers{
-    Newcomers{{2021, 4}, " BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Col2Im DFT If OneHot STFT Unique "},
+    Newcomers{{2021, 4}, " BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Col2Im DFT If OneHot STFT Unique "},
     Newcomers{
         {2022, 1},
         " Bernoulli Multinomial NonMaxSuppression RandomNormal RandomNormalLike RandomUniform RandomUniformLike "},

@@ -60,7 +60,7 @@ std::vector<SavedFile> save_model(const Model& model, Source& origin, const std:
   }
   const std::string data_path = data_path_for(path, inputs);
   if (had_external_data || encoded.message.size() > std::min(kLargestMessage, largest_single_file)) {
-    encoded = encode_model(model, origin, fs::path(data_path).filename());
+    encoded = encode_model(model, origin, fs::path(data_path).filename().string());
   }
   require(encoded.message.size() <= kLargestMessage,
           "even without its weights, the model is over ONNX's limit of 2 GiB");

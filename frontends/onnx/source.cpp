@@ -82,11 +82,11 @@ std::shared_ptr<const MappedFile> Source::open_external(const std::string& locat
   if (!belongs_to_model(real, model) && real != resolved(model).parent_path() / relative) {
     refuse_location(location, "is a link that leads");
   }
-  auto file = MappedFile::open(real);
+  auto file = MappedFile::open(real.string());
   if (is_lfs_pointer(file->bytes())) {
     throw Error(fmt::format("the external data file {} is a Git LFS pointer", quote(location)), "run `git lfs pull`");
   }
-  files_.push_back(path);
+  files_.push_back(path.generic_string());
   return file;
 }
 

@@ -18,6 +18,11 @@ Dim sliced_size(const Dim& size, const Dim& start, const Dim& end, const Dim& st
   if (size.is_static() && start.is_static() && end.is_static() && step.is_static()) {
     return Slice::extent(size.value(), start.value(), end.value(), step.value()).count;
   }
+  // Bounds that count from the same end keep their order, whatever the size.
+  if (start.is_static() && end.is_static() && step.is_static() && (start.value() < 0) == (end.value() < 0) &&
+      step.value() > 0 && end.value() <= start.value()) {
+    return 0;
+  }
   const bool to_the_end = end == size || (end.is_static() && end.value() >= std::numeric_limits<std::int32_t>::max());
   if (start == 0 && step == 1 && to_the_end) return size;
   return Dim::derived_size("slice", {size, start, end, step});

@@ -35,9 +35,16 @@ double just_below(double threshold) {
                     : std::nextafter(bound, -std::numeric_limits<Float>::infinity());
 }
 
+Fork fork_at(const Forest::Node& node, ElementType element, Test test, Ints next) {
+  const auto below = element == ElementType::f64 ? just_below<double> : just_below<float>;
+  const bool is_upward = test == Test::greater || test == Test::greater_equal;
+  const double bound = is_upward ? -node.threshold : node.threshold;
+  const bool is_strict = test == Test::less || test == Test::greater;
+  return {2 * node.feature + (is_upward ? 1 : 0), is_strict ? below(bound) : bound, std::move(next)};
+}
+
 /// The first forks stand for the forest's nodes, in their order.
 std::vector<Fork> forks_of(const Forest& forest, Value x) {
-  const auto below = x.element() == ElementType::f64 ? just_below<double> : just_below<float>;
   std::vector<Fork> forks(forest.nodes.size());
   for (std::size_t place = 0; place < forest.nodes.size(); ++place) {
     const Forest::Node& node = forest.nodes[place];
@@ -45,10 +52,7 @@ std::vector<Fork> forks_of(const Forest& forest, Value x) {
     require(node.feature >= 0 && (!x.dim(1).is_static() || node.feature < x.dim(1).value()),
             "the input has no feature {}", node.feature);
     const auto fork = [&](Test test, std::int64_t passing, std::int64_t others) {
-      const bool is_upward = test == Test::greater || test == Test::greater_equal;
-      const double bound = is_upward ? -node.threshold : node.threshold;
-      const bool is_strict = test == Test::less || test == Test::greater;
-      return Fork{2 * node.feature + (is_upward ? 1 : 0), is_strict ? below(bound) : bound, {others, passing}};
+      return fork_at(node, x.element(), test, {others, passing});
     };
     if (node.test != Test::equal && node.test != Test::not_equal) {
       constexpr std::array kOpposites{Test::greater, Test::greater_equal, Test::less, Test::less_equal};

@@ -27,6 +27,7 @@ std::span<const Row> experts_rows();
 std::span<const Row> group_query_attention_rows();
 std::span<const Row> svm_rows();
 std::span<const Row> encoders_rows();
+std::span<const Row> optimizers_rows();
 std::span<const Row> matrix_rows();
 std::span<const Row> microsoft_attention_rows();
 std::span<const Row> microsoft_fused_rows();

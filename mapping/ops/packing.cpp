@@ -50,7 +50,7 @@ struct Packing {
     const double numbers = std::pow(radix, group_size);
     require(radix >= 2 && group_size > 0 && numbers <= 0x1p31, "OpenVINO's integers cannot hold a group of {} codes",
             group_size);
-    width = std::bit_width(static_cast<std::uint64_t>(numbers) - 1);
+    width = static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(numbers) - 1));
   }
 
   std::int64_t axis;

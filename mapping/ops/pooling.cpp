@@ -21,7 +21,7 @@ bool may_overhang(const Window& window, const Shape& input) {
   window.validate(input);
   return std::ranges::any_of(index_range(0, window.rank()), [&](std::size_t axis) {
     const Dim room = input[axis + 2] + window.pads_begin[axis] + window.pads_end[axis] - window.span(axis);
-    return window.strides[axis] > 1 && !(room.is_static() && room.value() % window.strides[axis] == 0);
+    return window.strides[axis] > 1 && (!room.is_static() || room.value() % window.strides[axis] != 0);
   });
 }
 
@@ -106,23 +106,22 @@ Values global_lp_pool(Builder& b, const OnnxNode& node) {
   return {lp_norm(b, node, [&b](Value x) { return b.reduce(Reduce::Operation::sum, x, index_range(2, x.rank())); })};
 }
 
-/// The indices are flat in the smallest tensor that pools to x. An output_shape pads that at the end.
+/// The indices are flat in the result, which by default is the smallest tensor that pools to x.
 Values max_unpool(Builder& b, const OnnxNode& node) {
   const auto [x, indices] = node.inputs<2>();
   const Window window = read_window(node, x.shape(), node.required<Ints>("kernel_shape"));
   const Value covered =
       b.add(b.mul(b.sub(b.dims(x, index_range(2, x.rank())), 1), b.list(window.strides)), b.list(window.kernel));
-  const Value shape =
+  const Value smallest =
       b.concat({b.dims(x, {0, 1}), b.sub(covered, b.add(b.list(window.pads_begin), b.list(window.pads_end)))});
+  const Value shape = node.optional_input(2) ? b.reshape(node.input(2), {std::ssize(x.shape())}) : smallest;
+  if (shape != smallest && (!shape.facts().contents() || shape.facts().contents() != smallest.facts().contents())) {
+    node.warn(
+        "the indices are read as places in output_shape, as ONNX and ONNX Runtime do; up to ONNX 1.21, its test data "
+        "took them for places in the smallest result");
+  }
   const Value zeros = b.filled(x.element(), 0, b.reduce(Reduce::Operation::prod, shape, {0}));
-  const Value y =
-      b.reshape(b.emit(ScatterElements{}, {zeros, b.reshape(indices, Ints{-1}), b.reshape(x, Ints{-1})}), shape);
-  const Value wanted = node.optional_input(2);
-  if (!wanted || wanted.facts().contents() == y.shape()) return {y};
-  node.warn(
-      "where output_shape is larger than the windows cover, ONNX pads the result, as is done here, "
-      "but ONNX Runtime reads the indices as places in output_shape");
-  return {b.emit(Pad{}, {y, b.list(Ints(x.rank(), 0)), b.sub(wanted, shape), b.scalar(x.element(), 0)})};
+  return {b.reshape(b.emit(ScatterElements{}, {zeros, b.reshape(indices, Ints{-1}), b.reshape(x, Ints{-1})}), shape)};
 }
 
 /// Adds each element of x [N, C * taps, windows] to the pixel that its tap covers, in an image that includes the pads.

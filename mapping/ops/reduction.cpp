@@ -45,8 +45,10 @@ Values sum_square(Builder& b, const OnnxNode& node) {
   return {Reduction(b, node)(Reduce::Operation::sum, b.mul(x, x))};
 }
 
-/// Integers take a logarithm as f64, and are truncated after it.
-Value as_float(Builder& b, Value x) { return is_integer(x.element()) ? b.cast(x, ElementType::f64) : x; }
+/// A sum may overflow a narrow float though its logarithm does not.
+Value as_float(Builder& b, Value x) {
+  return b.cast(x, is_float(x.element()) && bit_width(x.element()) <= 32 ? ElementType::f32 : ElementType::f64);
+}
 
 Values log_sum(Builder& b, const OnnxNode& node) {
   const Value x = node.input(0);

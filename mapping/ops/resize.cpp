@@ -35,9 +35,6 @@ struct Method {
   float cubic_coefficient = -0.75F;
   bool antialias = false;
   bool exclude_outside = false;
-  /// Whether the corners are aligned with size * scale before that is rounded down.
-  /// ONNX has done so since opset 19; PyTorch and ONNX Runtime never do.
-  bool fractional_corners = false;
   float extrapolation = 0;
 
   Resample layer() const {
@@ -95,9 +92,7 @@ bool suits_resample(const Method& method, Value x, const Target& target) {
   if (method.mode == Mode::cubic && method.exclude_outside) return false;
   if (method.mode != Mode::nearest && method.antialias && scale.value_or(0) < 1) return false;
   if (method.coordinates == Coordinates::half_pixel_symmetric) return has_whole_length(x, target);
-  if (method.coordinates == Coordinates::align_corners)
-    return !method.fractional_corners || has_whole_length(x, target);
-  return method.coordinates < Coordinates::align_corners;
+  return method.coordinates <= Coordinates::align_corners;
 }
 
 Value resample(Builder& b, const Method& method, Value x, const std::vector<Target>& targets) {
@@ -138,7 +133,7 @@ class GatheredAxis {
   Value centres(Value places) const {
     const Value length = target_.scale ? b_.mul(old_size_, scale_) : new_size_;
     const Value has_ends = b_.less(1, new_size_);
-    const Value steps = b_.max(b_.sub(method_.fractional_corners ? length : new_size_, 1), 1);
+    const Value steps = b_.max(b_.sub(new_size_, 1), 1);
     const auto half_pixel = [&] { return b_.sub(b_.div(b_.add(places, 0.5), scale_), 0.5); };
     switch (method_.coordinates) {
       case Coordinates::half_pixel: return half_pixel();
@@ -270,7 +265,6 @@ Method read_method(const OnnxNode& node) {
           node.number("cubic_coeff_a", -0.75F),
           node.flag("antialias"),
           node.flag("exclude_outside"),
-          node.opset() >= 19 && node.producer() != "pytorch",
           node.number("extrapolation_value", 0)};
 }
 
@@ -290,11 +284,12 @@ Values resize(Builder& b, const OnnxNode& node) {
   const Ints axes = normalize_axes(node.attribute("axes", index_range(0, x.rank())), x.rank());
   if (!sizes) node.ignore("keep_aspect_ratio_policy");
   std::vector<Target> targets = sizes ? by_sizes(b, node, axes, sizes) : by_scales(b, axes, scales);
-  if (method.coordinates == Coordinates::align_corners && method.fractional_corners &&
+  const bool may_mean_otherwise = node.opset() >= 19 && node.producer() != "pytorch";
+  if (method.coordinates == Coordinates::align_corners && may_mean_otherwise &&
       !std::ranges::all_of(targets, [x](const Target& target) { return has_whole_length(x, target); })) {
     node.warn(
-        "where size * scale is not whole, ONNX aligns the corners with that product, as is done here, "
-        "but ONNX Runtime rounds it down first",
+        "size * scale is rounded down before the corners are aligned, as in ONNX and ONNX Runtime; the reference of "
+        "ONNX 1.21 did not round it",
         "give sizes instead of scales");
   }
   if (method.coordinates == Coordinates::tf_crop_and_resize) {

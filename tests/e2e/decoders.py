@@ -33,13 +33,15 @@ def heads(name, turns):
 
 
 def shared(name):
-    return f"{name}_5 = Unsqueeze({name}, two) {name}_e = Expand({name}_5, groups) {name}_all = Reshape({name}_e, all_heads) "
+    return f"""{name}_5 = Unsqueeze({name}, two) {name}_e = Expand({name}_5, groups)
+        {name}_all = Reshape({name}_e, all_heads) """
 
 
 def traced_body(window):
     """PyTorch's attention, with its guard against rows that see nothing."""
     return f"""{PROJECTIONS}
-        c = Gather(cosines, position_ids) cos = Unsqueeze(c, one) s = Gather(sines, position_ids) sin = Unsqueeze(s, one)
+        c = Gather(cosines, position_ids) cos = Unsqueeze(c, one)
+        s = Gather(sines, position_ids) sin = Unsqueeze(s, one)
         {heads("q", True)} {heads("k", True)} {heads("v", False)}
         present_key = Concat<axis=-2>(past_key, k_r) present_value = Concat<axis=-2>(past_value, v_h)
         {shared("present_key")} {shared("present_value")}
@@ -68,7 +70,8 @@ def traced(window=0, merged=False):
         branch = f"() => {RESULTS} {{ {body} }}"
         for name in ("logits", "present_key", "present_value"):
             branch = branch.replace(name, f"inner_{name}")
-        body = f"logits, present_key, present_value = If<then_branch = a {branch}, else_branch = b {branch}>(use_cache_branch)"
+        branches = f"then_branch = a {branch}, else_branch = b {branch}"
+        body = f"logits, present_key, present_value = If<{branches}>(use_cache_branch)"
         ports += ", bool[1] use_cache_branch"
     return model(f"({ports}) => {RESULTS} {{ {body} }}", **WEIGHTS, **constants)
 

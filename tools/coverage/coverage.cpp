@@ -94,7 +94,7 @@ Border border_after(const frontend::Graph& graph, const std::vector<bool>& block
 }
 
 std::string comma_list(std::vector<std::string> names, const std::string& suffix = {}) {
-  for (std::string& name : names) name = escaped_name(name) + suffix;
+  for (std::string& name : names) name = escaped_name(name).append(suffix);
   return joined(names, ",");
 }
 

@@ -111,7 +111,7 @@ Simplification simplify_file(const std::string& model_path, const std::string& o
   const bool is_in_place = is_same_file(model_path, output_path);
   if (options.verify && is_in_place) {
     const ScratchFolder scratch(output_path);
-    compare_with(save(fs::path(scratch.path()) / fs::path(output_path).filename()).front().path);
+    compare_with(save((scratch.path() / fs::path(output_path).filename()).string()).front().path);
     if (!result.verification->passed()) return result;
   }
   for (const auto& [path, size] : save(output_path)) result.files.push_back({path, size});

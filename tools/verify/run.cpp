@@ -23,7 +23,7 @@ void save_npy(const Tensor& tensor, const std::string& path) {
 }
 
 std::string output_path(const std::string& folder, std::size_t index, const std::vector<InputFile>& inputs) {
-  std::string path = std::filesystem::path(folder) / fmt::format("output_{}.npy", index);
+  std::string path = (std::filesystem::path(folder) / fmt::format("output_{}.npy", index)).generic_string();
   for (const InputFile& input : inputs) {
     if (is_same_file(input.path, path)) {
       throw Error(fmt::format("output {} would overwrite the input {}", index, quote(path)),

@@ -25,7 +25,7 @@ Tensors load_tensors(const std::string& folder, std::string_view kind, const std
   Tensors tensors;
   Feed named;
   while (is_there(numbered(folder, kind, tensors.size()))) {
-    const std::string path = numbered(folder, kind, tensors.size());
+    const std::string path = numbered(folder, kind, tensors.size()).generic_string();
     const frontend::NamedTensor file = in_file(path, [&] { return frontend::load_tensor(path); });
     named.emplace(file.name, file.tensor);
     tensors.push_back(file.tensor);
@@ -46,7 +46,7 @@ std::vector<std::string> find_data_sets(const std::string& folder) {
   std::vector<std::string> sets;
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    if (entry.path().filename().string().starts_with("test_data_set_")) sets.push_back(entry.path());
+    if (entry.path().filename().string().starts_with("test_data_set_")) sets.push_back(entry.path().generic_string());
   }
   require(!error, "cannot open {}: {}", quote(folder), error.message());
   require(!sets.empty(), "{} holds neither output_0.pb nor a test_data_set_N folder", quote(folder));

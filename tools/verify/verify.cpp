@@ -219,6 +219,18 @@ class OpenVinoCheck {
   const Graph& result_;
 };
 
+/// Nothing unless the result keeps state.
+std::optional<Steps> steps_for(const Graph& source, const VerifyOptions& options) {
+  if (!options.conversion || !options.conversion->stateful) return std::nullopt;
+  require(options.data_folder.empty(), "test data cannot be fed to a model whose inputs have become state");
+  return Steps(*options.conversion->stateful, source);
+}
+
+void check_openvino_can_judge(const Graph& result, bool is_classic) {
+  require(!is_classic, "OpenVINO has not read the classic IR since 2021, so only the built-in runtime can check it");
+  require(!draws_random_numbers(result), "the model draws random numbers, and OpenVINO's cannot be compared with ours");
+}
+
 }  // namespace
 
 void EngineChoice::set_engine(std::string_view name) {
@@ -248,10 +260,7 @@ Verification verify_conversion(const std::string& source_path, const std::string
   const Graph source = in_file(source_path, [&] { return load_source(source_path, options, result); });
   restore_port_names(source.inputs(), result.inputs());
   restore_port_names(source.outputs(), result.outputs());
-  std::optional<Steps> steps;
-  if (options.conversion && options.conversion->stateful)
-    in_file(source_path, [&] { steps.emplace(*options.conversion->stateful, source); });
-  require(!steps || options.data_folder.empty(), "test data cannot be fed to a model whose inputs have become state");
+  const std::optional<Steps> steps = in_file(source_path, [&] { return steps_for(source, options); });
   for (const Layer* input : result.inputs()) {
     require(find_input(source, input->name()) != nullptr || (steps && steps->is_added_input(input->name())),
             "{} has an input {} that {} lacks", quote(result_path), quote(input->name()), quote(source_path));
@@ -266,17 +275,17 @@ Verification verify_conversion(const std::string& source_path, const std::string
   Comparer comparer(source, result, verification.tolerance, classic || is_classic(source_path));
   std::optional<OpenVinoCheck> openvino;
   if (options.engine.uses_openvino) {
-    require(!classic, "OpenVINO has not read the classic IR since 2021, so only the built-in runtime can check it");
-    require(!draws_random_numbers(result),
-            "the model draws random numbers, and OpenVINO's cannot be compared with ours");
+    check_openvino_can_judge(result, classic);
     verification.openvino = openvino.emplace(options.engine, result_path, result).name();
   }
   // Only steps go on from each other.
   Comparer::Variables variables;
   std::vector<Feed> history;
   const auto add_trial = [&](const Comparer::Truth& truth, std::string inputs) {
-    if (!steps) variables.clear();
-    if (!steps) history.clear();
+    if (!steps) {
+      variables.clear();
+      history.clear();
+    }
     Trial& trial = verification.trials.emplace_back(comparer.compare(truth, variables));
     trial.inputs = std::move(inputs);
     history.push_back(truth.inputs);

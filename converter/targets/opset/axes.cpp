@@ -141,7 +141,7 @@ Value pool_axis_by_axis(Builder& b, const Pooling& layer, Value x) {
 }  // namespace
 
 Values skip_empty_work(Builder& b, const Layer& layer) {
-  if (!layer.is<Pooling, MatMul, Gather>() || !layer.output().type().is_static()) return {};
+  if (!layer.is<Pooling, MatMul, Gather, Eltwise>() || !layer.output().type().is_static()) return {};
   if (layer.output().shape().element_count() != 0) return {};
   Values outputs;
   for (const Value output : layer.outputs()) {

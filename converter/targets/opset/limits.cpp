@@ -125,6 +125,10 @@ bool takes_or_gives_halves(const Layer& layer) {
          (layer.is<Output>() && layer.input(0).element() == f16);
 }
 
+bool gives_u32(const Layer& layer) {
+  return layer.is<Output>() && layer.input(0).element() == u32 && layer.input(0).constant() == nullptr;
+}
+
 struct Limit {
   bool (*applies)(const Layer&);
   std::string_view cause;
@@ -143,6 +147,7 @@ constexpr std::array kLimits{
           until(2022, 1)},
     Limit{takes_or_gives_halves, "OpenVINO before 2024 makes the infinities in f16 inputs and outputs finite",
           until(2023, 3)},
+    Limit{gives_u32, "OpenVINO before 2026 loses u32 outputs from 2^31 on", until(2025, 3)},
 };
 
 }  // namespace

@@ -72,9 +72,9 @@ Values bitwise_by_arithmetic(Builder& b, const Layer& layer) {
   };
   const Value left = bits_of(layer.input(0));
   const Value right = bits_of(layer.input(1));
-  const Value bits = op->is(Operation::bitwise_xor)  ? b.apply(Function::abs, b.sub(left, right))
-                     : op->is(Operation::bitwise_or) ? b.max(left, right)
-                                                     : b.min(left, right);
+  const Operation extreme = op->is(Operation::bitwise_or) ? Operation::max : Operation::min;
+  const Value bits =
+      op->is(Operation::bitwise_xor) ? b.apply(Function::abs, b.sub(left, right)) : b.eltwise(extreme, left, right);
   const auto count = static_cast<std::int64_t>(width);
   const Value weights = b.concat({b.slice(powers, 0, 0, count), b.mul(b.slice(powers, 0, count, count + 1), -1)});
   return {b.cast(b.reduce(Reduce::Operation::sum, b.mul(bits, weights), {-1}, false), element)};

@@ -120,7 +120,8 @@ Values raise_rank_of_broadcast(Builder& b, const Layer& layer) {
   if (!layer.is<Eltwise>() || !layer.output().type().shape) return {};
   Values inputs = layer.inputs();
   for (Value& x : inputs) {
-    if (!x.producer().is<Broadcast>() || (x.type().is_static() && layer.output().type().is_static())) continue;
+    if (!xml::original(x.producer().op()).is<Broadcast>()) continue;
+    if (x.type().is_static() && layer.output().type().is_static()) continue;
     x = b.unsqueeze(x, index_range(0, layer.output().rank() - x.rank()));
   }
   return inputs == layer.inputs() ? Values() : b.emit_all(layer.op(), inputs);

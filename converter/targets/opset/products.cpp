@@ -81,4 +81,15 @@ Values guard_empty_reductions(Builder& b, const Layer& layer) {
   return {b.select(has_terms, b.emit(*op, layer.inputs()), op->operation == prod ? 1 : 0)};
 }
 
+/// The plugin takes a stack of constant matrices for fully connected layers, and forgets that the other operand may
+/// have to be repeated.
+Values repeat_for_stacked_weights(Builder& b, const Layer& layer) {
+  if (!layer.is<MatMul>() || layer.input(0).type().is_static() || !layer.input(1).type().is_static()) return {};
+  const Value x = layer.input(0);
+  const Value weights = layer.input(1);
+  if (weights.rank() != 3 || weights.dim(0) == 1 || x.rank() < 2 || x.rank() > 3) return {};
+  if (x.rank() == 3 && x.dim(0) == weights.dim(0)) return {};
+  return {b.emit(layer.op(), {b.broadcast(x, b.list({weights.dim(0).value(), 1, 1})), weights})};
+}
+
 }  // namespace onnx2ir::opset

@@ -136,6 +136,7 @@ Values reflect_by_gathering(Builder& b, const Layer& layer);
 
 // products.cpp
 Values multiply_matrices_only(Builder& b, const Layer& layer);
+Values repeat_for_stacked_weights(Builder& b, const Layer& layer);
 Values guard_empty_sums(Builder& b, const Layer& layer);
 Values guard_empty_reductions(Builder& b, const Layer& layer);
 

@@ -52,7 +52,7 @@ Form scatter_elements_3_form(const ScatterElements& layer, const Values& inputs)
 }
 
 Form scatter_elements_form(const ScatterElements& layer, const Values& inputs) {
-  const Form older = scatter_elements_3_form(layer, inputs);
+  Form older = scatter_elements_3_form(layer, inputs);
   if (layer.combine == Combine::replace && is_never_negative(inputs[1])) return older;
   return {older.type,
           12,

@@ -12,12 +12,14 @@
 #include <utility>
 #include <vector>
 
+#include "onnx2ir/api.hpp"
+
 /// Loads and runs IR files. Whatever is wrong with a file or an input is thrown as a std::runtime_error, whose message
 /// is meant for the user; nothing is printed. Element types are named as in IR v11: "f32", "i64", "boolean" and so on.
 namespace onnx2ir::runtime {
 
 /// An immutable dense array in row-major order. Copies are cheap, and may outlive the model that gave them.
-class Array {
+class ONNX2IR_API Array {
  public:
   /// Copies the bytes, which must be as many as the type and the shape need.
   Array(std::string_view element_type, std::vector<std::int64_t> shape, std::span<const std::byte> bytes);
@@ -72,7 +74,7 @@ struct Port {
 
 /// What a stateful model keeps from one run to the next, such as the cache of a language model. A new one holds
 /// nothing. A copy is cheap, and goes its own way.
-class State {
+class ONNX2IR_API State {
  private:
   friend class Model;
 
@@ -80,7 +82,7 @@ class State {
 };
 
 /// A loaded model. Any number of threads may use one at the same time, and copies share the weights.
-class Model {
+class ONNX2IR_API Model {
  public:
   /// Reads IR v4 to v7, v10 or v11. The .bin beside it is mapped, and must not be written to while the model lives.
   /// Throws if a layer's kernel has been cropped from the library.

@@ -15,6 +15,7 @@ namespace onnx2ir::test {
 /// A Builder that also makes up the numbers to run its graph on. It folds nothing.
 class Sketch : public Builder {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a test is to see the same numbers each time.
   explicit Sketch(Graph& graph) : Builder(graph) {}
 
   /// An f32 input that is fed noise, with 3 for each dynamic size.

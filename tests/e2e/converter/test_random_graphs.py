@@ -1,4 +1,4 @@
-"""Random valid graphs give the same values before and after conversion. scripts/check_random_graphs.sh runs many more."""
+"""Random valid graphs give the same values before and after conversion. scripts/check_random_graphs.sh runs more."""
 
 import os
 

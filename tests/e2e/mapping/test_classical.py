@@ -193,7 +193,7 @@ def test_svm_regressor(one_class, tmp_path):
     ],
 )
 def test_encoders(op, attributes, tmp_path):
-    check(single(op, version=2, **attributes), tmp_path, feed={"x": WITH_GAPS if op == "LabelEncoder" else SAMPLES})
+    check(single(op, version=4, **attributes), tmp_path, feed={"x": WITH_GAPS if op == "LabelEncoder" else SAMPLES})
 
 
 def test_one_hot_encoder(tmp_path):

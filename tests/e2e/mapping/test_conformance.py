@@ -12,7 +12,7 @@ from node_cases import model_cases, node_cases
 
 # Each pattern is matched against the whole name of a case, and gives a part of the message.
 REFUSED = {
-    r"(adagrad|adam|momentum)(_multiple)?|nesterov_momentum|gradient_of_add(_and_mul)?": "for training",
+    r"gradient_of_add(_and_mul)?": "for training",
     r"image_decoder_.*": "decodes pictures",
     r"bitcast_(float64_to_int64|int64_to_float64)": "only be read from a constant",
     r"dequantizepacked_empty": "unsupported value",
@@ -21,7 +21,8 @@ REFUSED = {
 # Converted with this warning. `run` is right, and OpenVINO is not.
 BEYOND_OPENVINO = {
     r"cast(like)?_FLOAT(16)?_to_DOUBLE(_expanded)?": "f64 in f32",
-    r"(expm1|log1p)_special_values_float64|log1p_near_negative_one_float64|mod_float_edge_cases_fmod_0_float64": "f64 in f32",
+    r"(expm1|log1p)_special_values_float64|log1p_near_negative_one_float64": "f64 in f32",
+    r"mod_float_edge_cases_fmod_0_float64": "f64 in f32",
     r"logsoftmax_tied_maxima.*": "f64 in f32",
     r"reduce_log_sum_exp_(default_axes_keepdims_(example|random)|empty_set)_expanded_ver29": "f64 in f32",
     r"(un)?pack_uint32_axis_expanded": "u32",
@@ -29,7 +30,6 @@ BEYOND_OPENVINO = {
 # Converted with this warning. The expected outputs are not ONNX Runtime's, whose outputs count instead.
 DISPUTED = {
     r"averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": "last window",
-    r"resize_downsample_scales_(cubic|linear)_align_corners": "align_corners",
 }
 # Their expected outputs are one draw of a particular generator.
 RANDOM = r"bernoulli.*|training_dropout(_default)?(_mask)?|random(normal|uniform).*"

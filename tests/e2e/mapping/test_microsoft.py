@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from harness import check, model, noise, refusal, run_onnxruntime
+from harness import check, model, noise, refusal, run_onnxruntime, shapes_flag
 
 f32 = np.float32
 
@@ -368,7 +368,8 @@ def test_linear_attention(rule, tmp_path):
     inputs |= {"decay": -np.abs(noise(2, 3, 2))} if "gated" in rule else {}
     inputs |= {"rate": np.abs(noise(2, 3, 2, seed=1))} if "delta" in rule else {}
     gates = f"{'decay' * ('gated' in rule)}, {'rate' * ('delta' in rule)}".rstrip(", ")
-    call = f'LinearAttention<q_num_heads=4, kv_num_heads=2, update_rule="{rule}">(q, k, v, past{", " * bool(gates)}{gates})'
+    operands = f"q, k, v, past, {gates}".rstrip(", ")
+    call = f'LinearAttention<q_num_heads=4, kv_num_heads=2, update_rule="{rule}">({operands})'
     check_node(tmp_path, call, inputs, "y, present")
 
 
@@ -376,7 +377,8 @@ def test_gated_delta_net(tmp_path):
     inputs = tensors(q=(2, 3, 2, 4), k=(2, 3, 2, 4), v=(2, 3, 2, 6), decay=(2, 3, 2), rate=(2, 3, 2), past=(2, 2, 6, 4))
     settings = 'qk_l2_norm=1, gate_activation="qwen", beta_activation="sigmoid"'
     call = f"GatedDeltaNet<{settings}>(q, k, v, , decay, rate, past, a, bias)"
-    check_node(tmp_path, call, inputs, "y, present", **tensors(a=(2,), bias=(2,)))
+    proto = node(call, inputs, "y, present", **tensors(a=(2,), bias=(2,)))
+    check(proto, tmp_path, *shapes_flag(inputs), feed=inputs)
 
 
 def silu(x):

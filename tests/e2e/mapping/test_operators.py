@@ -174,6 +174,14 @@ WINDOWS = [
     case("LpPool", IMAGE, kernel_shape=[2, 3], strides=[2, 2], pads=[0, 1, 0, 1], ceil_mode=1, p=3),
     case("GlobalLpPool", IMAGE, p=1),
     case("MaxUnpool", noise(1, 1, 2, 2), np.int64([[[[0, 3], [9, 15]]]]), kernel_shape=[2, 2], strides=[2, 2]),
+    case(
+        "MaxUnpool",
+        noise(1, 1, 2, 2),
+        np.int64([[[[0, 3], [16, 18]]]]),
+        ints(1, 1, 5, 5),
+        kernel_shape=[2, 2],
+        strides=[2, 2],
+    ),
     case("Col2Im", noise(2, 12, 12), ints(5, 6), ints(2, 3), pads=[1, 0, 1, 0], strides=[2, 1], dilations=[2, 1]),
     case("Conv", noise(2, 4, 5, 3, 3, 4), Const(noise(6, 2, 2, 2, 1, 3)), group=2, pads=[1] * 8, strides=[2, 1, 1, 2]),
     case("ConvTranspose", noise(2, 4, 3, 2, 2, 3), Const(noise(4, 3, 3, 2, 1, 2)), group=2, strides=[2, 1, 1, 2]),
@@ -188,7 +196,13 @@ MOVEMENT = [
     case("SpaceToDepth", noise(2, 2, 6, 3), blocksize=3),
     case("CenterCropPad", IMAGE, Fixed([4, 9]), axes=[-2, 3]),
     case("Pad", IMAGE, ints(9, 1, 2, 13), None, ints(2, -1), mode="wrap", opset=19, reference=True),
-    case("Pad", Fixed(noise(3, 2)), ints(7, 0, 1, 4), mode="reflect", reference=True),
+    case(
+        "Pad",
+        Fixed(noise(3, 2)),
+        ints(7, 0, 1, 4),
+        mode="reflect",
+        want=[np.pad(noise(3, 2), [(7, 1), (0, 4)], "reflect")],
+    ),
     *(case("Pad", IMAGE, ints(0, 1, -1, 2, 0, 0, 2, -2), mode=mode) for mode in ("constant", "edge", "reflect")),
     case("Pad", EMPTY, ints(1, 0, 1, 1), Fixed(np.float32(2))),
     case("Pad", TIES, ints(1, 0, 1, -1), Fixed(np.float32(2))),
@@ -225,12 +239,13 @@ def test_common_resize_is_one_interpolate(tmp_path, mode):
     assert set(counts) == {"Parameter", "Const", "Interpolate", "Result"}
 
 
-def test_aligned_corners_mean_what_their_producer_meant(tmp_path):
+def test_corners_are_aligned_with_the_rounded_size(tmp_path):
     attributes = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
     proto, feed = one_node("Resize", [IMAGE, None, floats(1, 1, 0.5, 0.5)], 20, 1, True, attributes)
-    assert "ONNX Runtime rounds it down" in onnx2ir(save(proto, tmp_path), "-o", tmp_path).stderr
-    proto.producer_name = "pytorch"
+    assert "ONNX 1.21 did not round" in onnx2ir(save(proto, tmp_path), "-o", tmp_path).stderr
     assert check(proto, tmp_path, feed=feed)["Interpolate"] == 1
+    proto.producer_name = "pytorch"
+    assert not onnx2ir(save(proto, tmp_path), "-o", tmp_path).stderr
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,10 @@ from harness import (
     convert,
     model,
     noise,
-    onnx2ir,
     random_feed,
     refusal,
     run_builtin,
     run_onnxruntime,
-    save,
 )
 from onnx.reference import ReferenceEvaluator
 
@@ -106,15 +104,12 @@ def test_a_short_mask_and_padded_keys(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("attribute", "warning"),
-    [("softcap=2.0", "softcap applies after"), ("qk_matmul_output_mode=1", "includes the mask")],
+    "attribute", ["softcap=2.0", "softcap=2.0, qk_matmul_output_mode=1", "qk_matmul_output_mode=2"]
 )
-def test_what_onnx_runtime_computes_differently_draws_a_warning(tmp_path, attribute, warning):
-    proto = model(
-        f"(float[1,1,2,4] q, float[2,2] m) => (y, scores) {{ y, k, v, scores = Attention<{attribute}>(q, q, q, m) }}",
-        23,
-    )
-    assert warning in onnx2ir(save(proto, tmp_path), "-o", tmp_path / "model.xml").stderr
+def test_the_cap_comes_before_the_mask(tmp_path, attribute):
+    body = f"y, k, v, scores = Attention<{attribute}>(q, q, q, m)"
+    proto = model(f"(float[1,1,2,4] q, float[2,2] m) => (y, scores) {{ {body} }}", 23)
+    check(proto, tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -66,8 +66,15 @@ def test_the_weights_are_at_least_as_close_as_plain_rounding(depth, flags, kind,
     assert f"seen {100 * error / np.linalg.norm(weights):.1f}%" in summary
 
 
-@pytest.mark.parametrize("bits", ["int8", "int4"])
-@pytest.mark.parametrize("release", releases.OLDER)
+def test_four_bits_are_not_for_releases_that_misread_them(tmp_path):
+    proto, flags = products(noise(128, 64)), ["--compress-weights", "int4"]
+    assert "the oldest target that would do is 2023.3" in refusal(proto, tmp_path, *flags, "--target", "2022.3")
+    assert "Runs in OpenVINO 2023.3 and later" in onnx2ir(save(proto, tmp_path), "-o", tmp_path, *flags).stdout
+
+
+@pytest.mark.parametrize(
+    ("release", "bits"), [*((one, "int8") for one in releases.OLDER), *((one, "int4") for one in releases.OLDER[3:])]
+)
 def test_older_releases_compute_the_same(release, bits, tmp_path):
     xml = convert(products(noise(128, 64)), tmp_path, "--compress-weights", bits, "--target", release)
     # The activations may be rounded to 8 bits, which holds these exactly.

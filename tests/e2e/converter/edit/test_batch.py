@@ -100,7 +100,8 @@ def heads(body, size=1, **constants):
     return model(f"(float[{size},3,4,4] x) => (y) {{ r = Reshape(x, s) {body} }}", 18, s=[size, 6, 8], **constants)
 
 
-STEP = "step (int64 i, bool go, s0) => (bool on, t0, seen) { on = Identity(go) m = Mul(s0, r) t0 = Tanh(m) seen = Neg(t0) }"
+STEP = """step (int64 i, bool go, s0) => (bool on, t0, seen) {
+    on = Identity(go) m = Mul(s0, r) t0 = Tanh(m) seen = Neg(t0) }"""
 BRANCHES = "then_branch = a () => (p) { p = Relu(r) }, else_branch = b () => (q) { q = Identity(k) }"
 FOLLOWING = {
     "class token": lambda n: heads("t = Expand(k, e) y = Concat<axis = 1>(t, r)", n, k=noise(1, 1, 8), e=[n, 1, 8]),

@@ -91,7 +91,8 @@ def test_arithmetic_on_positions_is_marked_as_precise(tmp_path):
 def test_a_log_mel_spectrum_in_bf16_is_as_good_as_openvinos_own(tmp_path):
     proto = model(
         """(float[1,2000,1] x) => (y) {
-          s = STFT(x, step, window) q = Mul(s, s) p = ReduceSum<keepdims = 0>(q, a) m = MatMul(p, filters) y = Log(m) }""",
+          s = STFT(x, step, window) q = Mul(s, s) p = ReduceSum<keepdims = 0>(q, a)
+          m = MatMul(p, filters) y = Log(m) }""",
         step=160,
         window=np.float32(np.hanning(400)),
         a=[3],

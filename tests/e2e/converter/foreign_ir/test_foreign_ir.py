@@ -26,7 +26,9 @@ def op(kind, *inputs, opset="opset15", **attributes):
 
 
 def saved(build, folder, feed, shape=None):
-    inputs = [ops.parameter(shape or list(array.shape), array.dtype, name) for name, array in feed.items()]
+    inputs = [ops.parameter(shape or list(array.shape), array.dtype, name=name) for name, array in feed.items()]
+    for name, port in zip(feed, inputs, strict=True):
+        port.output(0).set_names({name})
     built = build(*inputs)
     net = openvino.Model(built if isinstance(built, list) else built.outputs(), inputs)
     openvino.save_model(net, folder / "theirs.xml", compress_to_fp16=False)
@@ -57,8 +59,8 @@ OPERATIONS = {
     "squared difference": lambda x: ops.squared_difference(x, noise(8)),
     "hard sigmoid": ops.hsigmoid,
     "is finite": lambda x: ops.is_finite(ops.log(x)),
-    "round away": lambda x: ops.round(ops.divide(ops.floor(x * f32(4)), f32(2)), "half_away_from_zero"),
-    "integer clamp": lambda x: ops.clamp(ops.convert(x * f32(3), "i32"), -1.5, 2.5),
+    "round away": lambda x: ops.round(ops.divide(ops.floor(ops.multiply(x, f32(4))), f32(2)), "half_away_from_zero"),
+    "integer clamp": lambda x: ops.clamp(ops.convert(ops.multiply(x, f32(3)), "i32"), -1.5, 2.5),
     "einsum": lambda x: ops.einsum([x, x], "abij,abkj->aik"),
     "batch norm": lambda x: ops.batch_norm_inference(
         x, noise(4), noise(4, seed=1), noise(4, seed=2), np.ones(4, f32), 0.1
@@ -71,12 +73,20 @@ OPERATIONS = {
     "bucketize": lambda x: ops.bucketize(x, ops.constant(f32([-1, 0, 0.5])), "i32"),
     "search sorted": lambda x: ops.search_sorted(ops.constant(f32([-1, 0, 0.5])), x),
     "real dft": lambda x: ops.rdft(x, ints(2, 3)),
-    "inverse real dft": lambda x: ops.irdft(ops.reshape(x, ints(2, 4, 24, 2), False), ints(1, 2), ints(-1, 40)),
+    "inverse real dft": lambda x: ops.irdft(ops.reshape(x, ints(2, 4, 24, 2), False), ints(1, 2), ints(4, 40)),
     "padded dft": lambda x: ops.dft(ops.reshape(x, ints(8, 24, 2), False), ints(1), ints(32)),
     "split": lambda x: ops.split(x, np.int32(-1), 4),
     "split the rest": lambda x: ops.variadic_split(x, np.int32(2), ints(1, -1, 2)),
     "numpy index": lambda x: ops.strided_slice(
-        x, ints(1, 0, 0, -2), ints(2, 0, 0, 0), ints(1, 1, 1, -2), [0] * 4, [0, 0, 0, 1], [0, 1], [1], [0, 0, 1]
+        x,
+        ints(1, 0, 0, -2),
+        ints(2, 0, 0, 0),
+        ints(1, 1, 1, -2),
+        [0] * 4,
+        [0, 0, 0, 1],
+        [0, 1, 0, 0],
+        [1, 0, 0, 0],
+        [0, 0, 1, 0],
     ),
     "slice scatter": lambda x: ops.slice_scatter(x, noise(2, 4, 2, 8), ints(1), ints(5), ints(2), ints(2)),
     "scatter update": lambda x: ops.scatter_update(x, ints(3, 0), noise(2, 2, 6, 8), np.int32(1)),
@@ -98,12 +108,12 @@ OPERATIONS = {
     "first interpolate": lambda x: opset1.interpolate(x, ints(9, 16), {"axes": [2, 3], "mode": "linear"}),
     "pillow": lambda x: resized(x, "bilinear_pillow", (4, 3)),
     "pillow cubic": lambda x: resized(x, "bicubic_pillow", (9, 5), cube_coeff=-0.5),
-    "antialias": lambda x: resized(x, "linear", (3, 4), antialias=True),
+    "antialias": lambda x: resized(ops.unsqueeze(x, ints(4)), "linear", (3, 4), antialias=True),
     "simple rounding": lambda x: resized(
         x, "nearest", (4, 5), nearest_mode="simple", coordinate_transformation_mode="asymmetric"
     ),
     "adaptive mean": lambda x: ops.adaptive_avg_pool(x, ints(4, 3)),
-    "adaptive maximum": lambda x: [ops.adaptive_max_pool(x, ints(5, 11)).output(0)],
+    "adaptive maximum": lambda x: [ops.adaptive_max_pool(x, ints(5, 11), "i32").output(0)],
     "ceil average": lambda x: ops.avg_pool(x, [2, 3], [0, 1], [0, 0], [3, 3], False, "ceil"),
     "ceil into padding": lambda x: ops.avg_pool(x, [4, 3], [1, 1], [1, 1], [2, 2], False, "ceil"),
     "pooling indices": lambda x: ops.max_pool(
@@ -126,6 +136,11 @@ OPERATIONS = {
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_operation(name, tmp_path):
     check_ir(OPERATIONS[name], tmp_path, {"x": X})
+
+
+def test_antialiasing_that_the_cpu_plugin_ignores_is_refused(tmp_path):
+    theirs = saved(lambda x: resized(x, "linear", (3, 4), antialias=True), tmp_path, {"x": X})
+    assert "disagree about antialias" in onnx2ir(theirs, "-o", tmp_path / "ours.xml", status=1).stderr
 
 
 def boxes(count, size=100):

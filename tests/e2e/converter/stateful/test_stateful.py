@@ -29,7 +29,8 @@ GENERATE = """
 import json, sys, numpy as np, openvino, openvino_genai
 folder, back_end, prompts = sys.argv[1], sys.argv[2], json.loads(sys.argv[3])
 exact = {"INFERENCE_PRECISION_HINT": "f32", "KV_CACHE_PRECISION": "f32"}
-pipeline = openvino_genai.LLMPipeline(folder, openvino_genai.Tokenizer(folder), "CPU", ATTENTION_BACKEND=back_end, **exact)
+tokenizer = openvino_genai.Tokenizer(folder)
+pipeline = openvino_genai.LLMPipeline(folder, tokenizer, "CPU", ATTENTION_BACKEND=back_end, **exact)
 longest = max(map(len, prompts))
 ids = np.array([[0] * (longest - len(one)) + one for one in prompts])
 mask = np.array([[0] * (longest - len(one)) + [1] * len(one) for one in prompts])
@@ -38,8 +39,10 @@ assert pipeline.generate(openvino.Tensor(ids[:1]), max_new_tokens=3, num_beams=2
 print(json.dumps(pipeline.generate(padded, max_new_tokens=8, ignore_eos=True).tokens))
 """
 STREAM = model(
-    """(float[N,3] x, float[1,N,4] h_in, float[N,3] sum_in) => (float[1,1,N,4] y, float[1,N,4] h_out, float[N,3] sum_out) {
-        sum_out = Add(x, sum_in) steps = Unsqueeze(sum_out, first) y, h_out = GRU<hidden_size=4>(steps, w, r, , , h_in) }""",
+    """(float[N,3] x, float[1,N,4] h_in, float[N,3] sum_in)
+        => (float[1,1,N,4] y, float[1,N,4] h_out, float[N,3] sum_out) {
+        sum_out = Add(x, sum_in) steps = Unsqueeze(sum_out, first)
+        y, h_out = GRU<hidden_size=4>(steps, w, r, , , h_in) }""",
     first=[0],
     w=noise(1, 12, 3),
     r=noise(1, 12, 4),
@@ -50,6 +53,7 @@ PAIRS = "h_in=h_out,sum_in=sum_out"
 @pytest.mark.parametrize("back_end", ["PA", "SDPA"])
 @pytest.mark.parametrize("name", DECODERS)
 def test_genai_generates_what_onnx_runtime_does_for_a_padded_batch(name, back_end, tmp_path):
+    (tmp_path / "generation_config.json").write_text('{"eos_token_id": 0}')
     done = onnx2ir(save(DECODERS[name], tmp_path), "-o", tmp_path / "out/openvino_model.xml", "--stateful")
     assert not done.stderr
     environment = os.environ | {"PYTHONPATH": str(releases.HOME / "genai")}
@@ -77,8 +81,11 @@ def test_verify_takes_several_steps(name, tmp_path):
 
 def test_openvino_fuses_the_cache_and_the_rotation(tmp_path):
     compiled = CORE.compile_model(convert(DECODERS["built"], tmp_path, "--stateful"), "CPU")
-    kinds = [node.rt_info["layerType"].astype(str) for node in compiled.get_runtime_model().get_ops()]
-    assert (kinds.count("RoPE"), kinds.count("MemoryOutput")) == (2, 0)
+    nodes = compiled.get_runtime_model().get_ops()
+    kinds = {node.name: node.rt_info["layerType"].astype(str) for node in nodes}
+    assert list(kinds.values()).count("RoPE") == 2
+    (attention,) = (node for node in nodes if kinds[node.name] == "ScaledDotProductAttention")
+    assert [kinds[value.node.name] for value in attention.input_values()].count("MemoryInput") == 2
 
 
 @pytest.mark.parametrize("proto", [decoders.traced(window=20), decoders.built(window=20)])

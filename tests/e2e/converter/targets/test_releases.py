@@ -29,7 +29,8 @@ DIGITS = ROOT / "models/digits.onnx"
 RELU = model("(float[2] x) => (y) { y = Relu(x) }")
 NON_ZERO = model("(float[4] x) => (y) { [find] y = NonZero(x) }")
 ATTENTION = """(float[N,2,T,8] x, float[N,1,1,T] mask) => (y) {
-    t = Transpose<perm = [0,1,3,2]>(x) s = MatMul(x, t) a = Mul(s, k) b = Add(a, mask) p = Softmax(b) y = MatMul(p, x) }"""
+    t = Transpose<perm = [0,1,3,2]>(x) s = MatMul(x, t) a = Mul(s, k) b = Add(a, mask)
+    p = Softmax(b) y = MatMul(p, x) }"""
 MODELS = {
     "one bound": (model("(float[2,3] x) => (y) { y = Clip(x, low) }", low=np.float32(0)), "2022.1"),
     "dynamic": (model("(float[N,3] x) => (y) { y = Softmax(x) }"), "2022.3"),

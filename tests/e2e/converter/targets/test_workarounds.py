@@ -120,6 +120,7 @@ CASES = {
     ),
     "gather-of-one": case("float[N,2,W] x", "u = Unsqueeze(x, a) y = Gather<axis = -3>(u, i)", a=[1], i=[-1, 0, 0]),
     "vector-product": case("float[2,3,4] x", "v = MatMul(x, w) y = Mul(v, k)", w=noise(4), k=np.float32(2)),
+    "stacked-weights": case("float[1,N,8] x", "y = MatMul(x, w)", w=noise(4, 8, 6)),
     "empty-sum": case(
         "float[M,K] x, float[K,N] w", "m = MatMul(x, w) y = Sigmoid(m)", {}, {"x": noise(2, 0), "w": noise(0, 3)}
     ),
@@ -324,7 +325,7 @@ def test_the_workaround_gives_the_right_result(name, tmp_path):
 @pytest.mark.parametrize("name", sorted(CASES.keys() - NOT_ALWAYS_STRUCK - STRUCK_ELSEWHERE))
 def test_the_workaround_is_still_needed(name, tmp_path):
     example = CASES[name]
-    with pytest.raises((AssertionError, ValueError, releases.EngineError), match="^(?!error:|warning:)"):
+    with pytest.raises((AssertionError, ValueError, releases.EngineError), match=r"^(?!error:|warning:)"):
         for release in RELEASES[name]:
             xml = convert(example.proto, tmp_path, "--target", release, *example.flags, "--disable-workaround", name)
             assert_right(release, xml, example)

@@ -1,6 +1,6 @@
 #pragma once
 
-/// Marks what the shared library offers.
+/// Marks what a shared library offers.
 #if defined(_WIN32) && defined(ONNX2IR_BUILDING_LIBRARY)
 #define ONNX2IR_API __declspec(dllexport)
 #elif defined(__GNUC__) && !defined(_WIN32)
