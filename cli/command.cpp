@@ -135,6 +135,8 @@ std::string overview(const std::vector<Command>& commands) {
 
 int parse_and_run(const Command& command, const std::vector<std::string>& typed) {
   CLI::App app(command.summary, "onnx2ir " + command.name);
+  // A path may begin with a slash on Windows too.
+  app.allow_windows_style_options(false);
   app.set_version_flag("--version", "onnx2ir " ONNX2IR_VERSION);
   app.footer("Examples:\n" + command.examples);
   for (const Option& option : command.options) add_option(app, option);

@@ -11,8 +11,10 @@
 #include "converter/options/values.hpp"
 #include "ir/xml/net.hpp"
 #include "ir/xml/read.hpp"
+#include "support/file.hpp"
 #include "support/in_file.hpp"
 #include "support/parallel.hpp"
+#include "support/path.hpp"
 
 namespace onnx2ir::cli {
 namespace {
@@ -131,21 +133,20 @@ class Batch {
   void find_sources_in_the_way() {
     const auto is_foreign = [](const std::string& xml) {
       try {
-        return fs::exists(xml) ? !xml::is_ir_file(xml) : fs::exists(xml::weights_path(xml));
+        return path_exists(xml) ? !xml::is_ir_file(xml) : path_exists(xml::weights_path(xml));
       } catch (const std::exception&) {
         return true;
       }
     };
     const bool looks_inside = std::ranges::any_of(outputs_, is_foreign);
-    std::set<fs::path> existing;
-    std::error_code ignored;
+    std::set<std::string> existing;
     for (const std::string& xml : outputs_) {
-      for (const std::string& file : {xml, xml::weights_path(xml)}) existing.insert(fs::canonical(file, ignored));
+      for (const std::string& file : {xml, xml::weights_path(xml)}) existing.insert(real_path(file));
     }
-    existing.erase(fs::path());
+    existing.erase("");
     for (const FoundModel& model : models_) {
       for (const std::string& file : looks_inside ? files_of(model.path) : std::vector{model.path}) {
-        if (existing.contains(fs::canonical(file, ignored))) in_the_way_.push_back(file);
+        if (existing.contains(real_path(file))) in_the_way_.push_back(file);
       }
     }
   }
@@ -181,7 +182,7 @@ int convert(const ConvertArguments& given) {
   std::vector<std::string> paths = given.models;
   if (!given.input_model.empty()) paths.push_back(given.input_model);
   if (paths.empty()) throw UsageError("no model is given");
-  if (paths.size() == 2 && paths[1].ends_with(".xml") && !fs::exists(paths[1])) {
+  if (paths.size() == 2 && paths[1].ends_with(".xml") && !path_exists(paths[1])) {
     throw UsageError(fmt::format("there is no model {}; if that is where to write, put -o before it", quote(paths[1])));
   }
   std::vector<FoundModel> models = find_models(paths);
@@ -196,7 +197,7 @@ int convert(const ConvertArguments& given) {
 /// To ovc, anything but a folder is the .xml's name, with or without the extension.
 std::string ovc_output(const std::string& path) {
   std::error_code ignored;
-  if (path.empty() || fs::is_directory(path, ignored)) return (fs::path(path) / "").generic_string();
+  if (path.empty() || fs::is_directory(to_path(path), ignored)) return to_text(to_path(path) / "");
   return path.ends_with('/') || path.ends_with(".xml") ? path : path + ".xml";
 }
 
@@ -218,7 +219,7 @@ std::vector<Option> path_flags(ConvertArguments& given) {
       {"--output-model", "PATH", "The .xml, with or without its extension, or an existing folder", single,
        [&given](Text v) { given.output = ovc_output(v); }},
       {"--output-dir", "DIR", "The folder to write to", single,
-       [&given](Text v) { given.output = (fs::path(v) / "").generic_string(); }},
+       [&given](Text v) { given.output = to_text(to_path(v) / ""); }},
       {"-j,--jobs", "N", "How many models to convert at once (default: half the processors)", single,
        [&given](Text v) { given.jobs = parse_count(v); }},
       {"--verify", "", "Then run the model and the written files, and compare", flag,

@@ -17,6 +17,7 @@
 #include "ir/xml/write.hpp"
 #include "mapping/import.hpp"
 #include "support/parallel.hpp"
+#include "support/path.hpp"
 #include "support/text.hpp"
 
 namespace onnx2ir {
@@ -289,9 +290,8 @@ WrittenIr write_conversion(const Conversion& conversion, const std::string& xml_
 }
 
 std::string output_path(const std::string& output, const std::string& model_path, const ConvertOptions& options) {
-  using std::filesystem::path;
-  const std::string name = options.model_name.empty() ? path(model_path).stem().string() : options.model_name;
-  return output.ends_with(".xml") ? output : (path(output) / (name + ".xml")).generic_string();
+  const std::string name = options.model_name.empty() ? to_text(to_path(model_path).stem()) : options.model_name;
+  return output.ends_with(".xml") ? output : to_text(to_path(output) / to_path(name + ".xml"));
 }
 
 }  // namespace onnx2ir

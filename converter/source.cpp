@@ -7,6 +7,7 @@
 #include "frontends/onnx/source.hpp"
 #include "ir/xml/read.hpp"
 #include "mapping/table.hpp"
+#include "support/path.hpp"
 #include "support/text.hpp"
 
 namespace onnx2ir {
@@ -31,7 +32,7 @@ bool can_be_listed(const fs::path& folder) {
 }
 
 std::vector<FoundModel> search_folder(const fs::path& folder) {
-  if (!can_be_listed(folder)) return {{folder.generic_string()}};
+  if (!can_be_listed(folder)) return {{to_text(folder)}};
   std::vector<FoundModel> found;
   std::error_code error;
   fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
@@ -39,16 +40,16 @@ std::vector<FoundModel> search_folder(const fs::path& folder) {
     const fs::path& path = entry->path();
     std::error_code ignored;
     // A virtual environment, say, holds thousands of test models.
-    if (path.filename().string().starts_with('.')) {
+    if (to_text(path.filename()).starts_with('.')) {
       entry.disable_recursion_pending();
     } else if (entry->is_directory(ignored) ? !entry->is_symlink(ignored) && !can_be_listed(path)
-                                            : lower_case(path.extension().string()) == ".onnx") {
+                                            : lower_case(to_text(path.extension())) == ".onnx") {
       // A folder that cannot be read may hold models, so it fails as one would, and the others go on.
-      found.push_back({path.generic_string(), path.lexically_relative(folder).generic_string()});
+      found.push_back({to_text(path), to_text(path.lexically_relative(folder))});
     }
   }
-  require(!error, "cannot search {}: {}", quote(folder.string()), error.message());
-  require(!found.empty(), "{} is a directory with no .onnx files", quote(folder.string()));
+  require(!error, "cannot search {}: {}", quote(to_text(folder)), error.message());
+  require(!found.empty(), "{} is a directory with no .onnx files", quote(to_text(folder)));
   std::ranges::sort(found, {}, &FoundModel::path);
   return found;
 }
@@ -69,7 +70,8 @@ std::vector<FoundModel> find_models(const std::vector<std::string>& paths) {
   std::vector<FoundModel> models;
   for (const std::string& path : paths) {
     std::error_code ignored;
-    const std::vector found = fs::is_directory(path, ignored) ? search_folder(path) : std::vector(1, FoundModel{path});
+    const std::vector found =
+        fs::is_directory(to_path(path), ignored) ? search_folder(to_path(path)) : std::vector(1, FoundModel{path});
     models.insert(models.end(), found.begin(), found.end());
   }
   return models;
@@ -79,8 +81,8 @@ std::vector<std::string> distinct_outputs(const std::vector<FoundModel>& models,
   std::vector<std::string> names;
   Tally uses;  // In lower case, for the file systems that ignore it.
   for (const FoundModel& model : models) {
-    fs::path name = model.subpath.empty() ? fs::path(model.path).filename() : fs::path(model.subpath);
-    ++uses[lower_case(names.emplace_back(name.replace_extension().generic_string()))];
+    fs::path name = model.subpath.empty() ? to_path(model.path).filename() : to_path(model.subpath);
+    ++uses[lower_case(names.emplace_back(to_text(name.replace_extension())))];
   }
   UniqueNames taken;
   for (const auto& [name, count] : uses) {
@@ -89,13 +91,13 @@ std::vector<std::string> distinct_outputs(const std::vector<FoundModel>& models,
   for (std::size_t index = 0; index < models.size(); ++index) {
     std::string& name = names[index];
     if (uses[lower_case(name)] > 1) {
-      const std::string parent = fs::absolute(models[index].path).lexically_normal().parent_path().filename().string();
-      name = fs::path(name)
-                 .replace_filename(fmt::format("{}_{}", parent, fs::path(name).filename().string()))
-                 .generic_string();
+      const std::string parent =
+          to_text(fs::absolute(to_path(models[index].path)).lexically_normal().parent_path().filename());
+      const fs::path plain = to_path(name);
+      name = to_text(plain.parent_path() / to_path(fmt::format("{}_{}", parent, to_text(plain.filename()))));
       name += taken.take(lower_case(name)).substr(name.size());
     }
-    name = (fs::path(folder) / name).concat(".xml").generic_string();
+    name = to_text(to_path(folder) / to_path(name + ".xml"));
   }
   return names;
 }

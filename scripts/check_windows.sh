@@ -51,4 +51,4 @@ echo "$((${#models[@]} + 1)) models give the same bytes as on Linux, in IR v11 a
 
 use_test_environment
 scripts/install_releases.sh
-ONNX2IR=$work/onnx2ir pytest --quiet --numprocesses=auto -m "not libraries and not posix" "$@"
+ONNX2IR=$work/onnx2ir ONNX2IR_RELEASES="" pytest --quiet --numprocesses=auto -m "not libraries and not posix" "$@"

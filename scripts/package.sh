@@ -8,13 +8,13 @@ source "$(dirname "$0")/common.sh"
 # shellcheck source=scripts/portable.sh
 source scripts/portable.sh
 install_build_tools
-install_packages python3-venv dpkg-dev file patchelf
+install_packages python3-venv dpkg-dev file
 install_old_glibc_compiler
 build_libraries linux
 
 tools=$portable/tools/bin
 [[ -x $tools/pip ]] || python3 -m venv "$portable/tools"
-"$tools/pip" install --quiet --disable-pip-version-check scikit-build-core auditwheel
+"$tools/pip" install --quiet --disable-pip-version-check scikit-build-core auditwheel patchelf
 
 build=$portable/linux/onnx2ir
 mkdir -p dist
@@ -25,7 +25,7 @@ print_notices libmimalloc-dev libstdc++6 >dist/NOTICES.txt
   --config-settings=cmake.toolchain-file="$PWD/cmake/toolchains/linux.cmake" \
   --config-settings=cmake.define.ONNX2IR_SELF_CONTAINED=ON \
   --config-settings=cmake.define.ONNX2IR_NOTICES="$PWD/dist/NOTICES.txt"
-"$tools/auditwheel" repair --plat manylinux_2_28_x86_64 --only-plat --wheel-dir dist "$portable"/wheel/*.whl
+PATH=$tools:$PATH auditwheel repair --plat manylinux_2_28_x86_64 --only-plat --wheel-dir dist "$portable"/wheel/*.whl
 
 cmake --build "$build"
 install --strip "$build/onnx2ir" dist/onnx2ir

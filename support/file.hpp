@@ -69,6 +69,8 @@ class File {
 /// is there, if anything, is a regular file.
 bool check_writable(const std::string& path);
 bool path_exists(const std::string& path);
+/// The absolute path without links, or "" if there is no such file.
+std::string real_path(const std::string& path);
 void create_folders(const std::string& path);
 /// In one step, over any file of that name.
 std::error_code rename_file(const std::string& from, const std::string& to);

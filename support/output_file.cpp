@@ -6,6 +6,7 @@
 #include <vector>
 #include "support/error.hpp"
 #include "support/mapped_file.hpp"
+#include "support/path.hpp"
 #include "support/text.hpp"
 
 namespace onnx2ir {
@@ -14,15 +15,15 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string folder_of(const std::string& path) {
-  const fs::path folder = fs::path(path).parent_path();
-  return folder.empty() ? "." : folder.string();
+  const fs::path folder = to_path(path).parent_path();
+  return folder.empty() ? "." : to_text(folder);
 }
 
 std::string unused_name_beside(const std::string& path, std::string_view suffix) {
   static std::atomic<unsigned> counter;
   while (true) {
-    const fs::path name = fs::path(folder_of(path)) / fmt::format(".onnx2ir-{}-{}.{}", process_id(), counter++, suffix);
-    if (!path_exists(name.string())) return name.string();
+    const fs::path name = to_path(folder_of(path)) / fmt::format(".onnx2ir-{}-{}.{}", process_id(), counter++, suffix);
+    if (!path_exists(to_text(name))) return to_text(name);
   }
 }
 
@@ -53,7 +54,7 @@ std::string link_target(fs::path path) {
   for (int links = 0; links < kMostLinks && fs::is_symlink(path, ignored); ++links) {
     path = path.parent_path() / fs::read_symlink(path, ignored);
   }
-  return path.string();
+  return to_text(path);
 }
 
 }  // namespace
@@ -68,7 +69,7 @@ void OutputFile::attempt(const Work& work) const {
   }
 }
 
-OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(link_target(path_)) {
+OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(link_target(to_path(path_))) {
   attempt([this] {
     require(check_writable(path_), "cannot write {}: it is not a regular file", quote(path_));
     create_folders(folder_of(target_));
@@ -129,14 +130,14 @@ void OutputFile::commit(std::initializer_list<OutputFile*> files) {
 
 ScratchFolder::ScratchFolder(const std::string& beside) {
   std::error_code error;
-  while (!fs::create_directory(path_ = unused_name_beside(beside, "work"), error)) {
+  while (!fs::create_directory(to_path(path_ = unused_name_beside(beside, "work")), error)) {
     require(!error, "cannot write beside {}: {}", quote(beside), error.message());
   }
 }
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  fs::remove_all(to_path(path_), ignored);
 }
 
 }  // namespace onnx2ir

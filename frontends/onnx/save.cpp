@@ -6,6 +6,7 @@
 
 #include "frontends/onnx/write.hpp"
 #include "support/output_file.hpp"
+#include "support/path.hpp"
 #include "support/text.hpp"
 
 namespace onnx2ir::frontend {
@@ -17,19 +18,18 @@ namespace fs = std::filesystem;
 constexpr std::size_t kLargestMessage = INT_MAX;
 
 /// The folder entry that a file renamed to `path` would take. A link there is replaced, not followed.
-fs::path entry_of(const fs::path& path) {
+fs::path entry_of(const std::string& text) {
+  const fs::path path = to_path(text);
   std::error_code error;
   return fs::weakly_canonical(fs::absolute(path, error).parent_path(), error) / path.filename();
 }
 
 bool would_replace(const std::string& output, const std::string& input) {
-  std::error_code error;
-  return entry_of(output) == entry_of(input) || entry_of(output) == fs::canonical(input, error);
+  return entry_of(output) == entry_of(input) || entry_of(output) == to_path(real_path(input));
 }
 
 bool would_replace_any(const std::string& output, std::span<const std::string> inputs) {
-  std::error_code error;
-  return fs::exists(output, error) &&
+  return path_exists(output) &&
          std::ranges::any_of(inputs, [&](const std::string& input) { return would_replace(output, input); });
 }
 
@@ -60,7 +60,7 @@ std::vector<SavedFile> save_model(const Model& model, Source& origin, const std:
   }
   const std::string data_path = data_path_for(path, inputs);
   if (had_external_data || encoded.message.size() > std::min(kLargestMessage, largest_single_file)) {
-    encoded = encode_model(model, origin, fs::path(data_path).filename().string());
+    encoded = encode_model(model, origin, to_text(to_path(data_path).filename()));
   }
   require(encoded.message.size() <= kLargestMessage,
           "even without its weights, the model is over ONNX's limit of 2 GiB");

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "support/error.hpp"
+#include "support/path.hpp"
 #include "support/text.hpp"
 
 namespace onnx2ir::frontend {
@@ -20,10 +21,7 @@ bool is_inside(const fs::path& file, const fs::path& folder) {
 }
 
 /// Empty if there is no such file.
-fs::path resolved(const fs::path& path) {
-  std::error_code error;
-  return fs::canonical(path.empty() ? "." : path, error);
-}
+fs::path resolved(const fs::path& path) { return to_path(real_path(path.empty() ? "." : to_text(path))); }
 
 /// Whether `data`, a path free of links, belongs to the model. The Hugging Face cache links every file of
 /// REPOSITORY/snapshots/ to REPOSITORY/blobs/, and other stores link a model and its data into one folder likewise.
@@ -67,10 +65,10 @@ std::shared_ptr<const MappedFile> Source::open_external(const std::string& locat
                 "pass the model's path instead");
   }
   require(!location.empty() && location.find('\0') == std::string::npos, "the external data has no valid location");
-  const fs::path relative = fs::path(location).lexically_normal();
-  if (relative.is_absolute()) refuse_location(location, "has an absolute path, which may lead");
+  const fs::path relative = to_path(location).lexically_normal();
+  if (relative.has_root_path()) refuse_location(location, "has an absolute path, which may lead");
   if (*relative.begin() == "..") refuse_location(location, "lies");
-  const fs::path model = files_.front();
+  const fs::path model = to_path(files_.front());
   fs::path path = model.parent_path() / relative;
   // A link to a model need not have the data beside it as well.
   if (resolved(path).empty()) path = resolved(model).parent_path() / relative;
@@ -82,11 +80,11 @@ std::shared_ptr<const MappedFile> Source::open_external(const std::string& locat
   if (!belongs_to_model(real, model) && real != resolved(model).parent_path() / relative) {
     refuse_location(location, "is a link that leads");
   }
-  auto file = MappedFile::open(real.string());
+  auto file = MappedFile::open(to_text(real));
   if (is_lfs_pointer(file->bytes())) {
     throw Error(fmt::format("the external data file {} is a Git LFS pointer", quote(location)), "run `git lfs pull`");
   }
-  files_.push_back(path.generic_string());
+  files_.push_back(to_text(path));
   return file;
 }
 

@@ -160,6 +160,11 @@ std::error_code rename_file(const std::string& from, const std::string& to) {
   return {std::rename(from.c_str(), to.c_str()) == 0 ? 0 : errno, std::generic_category()};
 }
 
+std::string real_path(const std::string& path) {
+  std::error_code absent;
+  return std::filesystem::canonical(path, absent).string();
+}
+
 void remove_file(const std::string& path) { unlink(path.c_str()); }
 
 bool is_same_file(const std::string& a, const std::string& b) {

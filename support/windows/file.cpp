@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <stdexcept>
 #include <tuple>
+#include "support/path.hpp"
 #include "support/windows/win32.hpp"
 
 namespace onnx2ir {
@@ -11,6 +12,8 @@ using win32::check;
 
 constexpr DWORD kShareAll = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
 constexpr std::size_t kLargestTransfer = 1U << 30U;
+constexpr std::wstring_view kExtended = LR"(\\?\)";
+constexpr std::wstring_view kExtendedShare = LR"(\\?\UNC)";
 
 HANDLE native(std::intptr_t handle) { return reinterpret_cast<HANDLE>(handle); }
 
@@ -19,8 +22,8 @@ std::wstring extended(const std::string& path) {
   const std::wstring given = win32::wide(path);
   std::wstring full(GetFullPathNameW(given.c_str(), 0, nullptr, nullptr), L'\0');
   full.resize(GetFullPathNameW(given.c_str(), static_cast<DWORD>(full.size()), full.data(), nullptr));
-  if (full.starts_with(LR"(\\?\)") || full.starts_with(LR"(\\.\)")) return full;
-  return full.starts_with(LR"(\\)") ? LR"(\\?\UNC)" + full.substr(1) : LR"(\\?\)" + full;
+  if (full.starts_with(kExtended) || full.starts_with(LR"(\\.\)")) return full;
+  return full.starts_with(LR"(\\)") ? full.replace(0, 1, kExtendedShare) : full.insert(0, kExtended);
 }
 
 /// A folder opens too.
@@ -57,6 +60,12 @@ std::optional<std::tuple<DWORD, DWORD, DWORD>> identity_of(const std::string& pa
   CloseHandle(file);
   return is_known ? std::optional(std::tuple(facts.dwVolumeSerialNumber, facts.nFileIndexHigh, facts.nFileIndexLow))
                   : std::nullopt;
+}
+
+std::error_code move_file(const std::string& from, const std::string& to) {
+  return MoveFileExW(extended(from).c_str(), extended(to).c_str(), MOVEFILE_REPLACE_EXISTING) != 0
+             ? std::error_code()
+             : win32::last_error();
 }
 
 BOOL WINAPI ignore_interruption(DWORD /*event*/) { return TRUE; }
@@ -148,15 +157,32 @@ bool path_exists(const std::string& path) {
 
 void create_folders(const std::string& path) {
   if (path_exists(path)) return;
-  const std::filesystem::path folder(path);
-  if (folder.has_parent_path() && folder.parent_path() != folder) create_folders(folder.parent_path().string());
+  const std::filesystem::path folder = to_path(path);
+  if (folder.has_parent_path() && folder.parent_path() != folder) create_folders(to_text(folder.parent_path()));
   check(CreateDirectoryW(extended(path).c_str(), nullptr) != 0 || GetLastError() == ERROR_ALREADY_EXISTS);
 }
 
+/// A file that is mapped cannot be replaced, but it can be moved out of the way.
 std::error_code rename_file(const std::string& from, const std::string& to) {
-  return MoveFileExW(extended(from).c_str(), extended(to).c_str(), MOVEFILE_REPLACE_EXISTING) != 0
-             ? std::error_code()
-             : win32::last_error();
+  const std::error_code error = move_file(from, to);
+  const std::string aside = from + ".old";
+  if (error.value() != ERROR_ACCESS_DENIED || move_file(to, aside)) return error;
+  if (move_file(from, to)) {
+    std::ignore = move_file(aside, to);
+    return error;
+  }
+  remove_file(aside);
+  return {};
+}
+
+std::string real_path(const std::string& path) {
+  HANDLE file = open_handle(path, 0, OPEN_EXISTING);
+  if (file == INVALID_HANDLE_VALUE) return {};
+  std::wstring name(GetFinalPathNameByHandleW(file, nullptr, 0, 0), L'\0');
+  name.resize(GetFinalPathNameByHandleW(file, name.data(), static_cast<DWORD>(name.size()), 0));
+  CloseHandle(file);
+  if (name.starts_with(kExtendedShare)) return win32::narrow(L'\\' + name.substr(kExtendedShare.size()));
+  return win32::narrow(name.starts_with(kExtended) ? name.substr(kExtended.size()) : name);
 }
 
 void remove_file(const std::string& path) { DeleteFileW(extended(path).c_str()); }

@@ -1,5 +1,6 @@
 #include "support/shared_library.hpp"
 #include "support/error.hpp"
+#include "support/path.hpp"
 #include "support/text.hpp"
 #include "support/windows/win32.hpp"
 
@@ -9,7 +10,7 @@ std::string shared_library_file(std::string_view name) { return fmt::format("{}.
 
 /// The libraries that it needs are looked for beside it, and never in the current folder.
 SharedLibrary::SharedLibrary(const std::string& path) {
-  std::filesystem::path file(path);
+  std::filesystem::path file = to_path(path);
   const DWORD beside = file.has_parent_path() ? LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR : 0;
   if (beside != 0) file = std::filesystem::absolute(file);
   handle_ = LoadLibraryExW(file.make_preferred().c_str(), nullptr, beside | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);

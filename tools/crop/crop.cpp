@@ -10,6 +10,7 @@
 #include "support/in_file.hpp"
 #include "support/mapped_file.hpp"
 #include "support/output_file.hpp"
+#include "support/path.hpp"
 #include "support/text.hpp"
 #include "tools/crop/archive.hpp"
 #include "tools/crop/mapping_file.hpp"
@@ -113,17 +114,15 @@ Report sort_layers(const Request& request, const MappingFile& mapping, const Lay
 }
 
 void require_separate_output(const Request& request) {
-  std::vector<fs::path> inputs{request.mapping};
+  std::vector<std::string> inputs{request.mapping};
   for (const std::string& model : request.models) inputs.insert(inputs.end(), {model, xml::weights_path(model)});
-  for (const fs::path& input : inputs) {
-    std::error_code absent;
-    require(!fs::equivalent(input, request.output, absent), "the output would overwrite {}", quote(input.string()));
-  }
+  for (const std::string& input : inputs)
+    require(!is_same_file(input, request.output), "the output would overwrite {}", quote(input));
 }
 
 /// A damaged model counts, so that it is reported rather than left without its kernels.
 bool looks_like_model(const std::string& xml_path) {
-  if (fs::exists(xml::weights_path(xml_path))) return true;
+  if (path_exists(xml::weights_path(xml_path))) return true;
   return xml::is_ir_file(xml_path) && text_of(*MappedFile::open(xml_path)).find("<layers") != std::string_view::npos;
 }
 
@@ -154,9 +153,9 @@ Report crop_library(const Request& request) {
 FoundModels find_models(const std::string& folder) {
   FoundModels found;
   try {
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-      if (lower_case(entry.path().extension().string()) != ".xml" || entry.is_directory()) continue;
-      const std::string path = entry.path().string();
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(to_path(folder))) {
+      if (lower_case(to_text(entry.path().extension())) != ".xml" || entry.is_directory()) continue;
+      const std::string path = to_text(entry.path());
       (looks_like_model(path) ? found.models : found.skipped).push_back(path);
     }
   } catch (const fs::filesystem_error& error) {

@@ -6,6 +6,7 @@
 
 #include <fmt/ranges.h>
 #include "ir/xml/net.hpp"
+#include "support/path.hpp"
 
 namespace onnx2ir {
 namespace {
@@ -98,7 +99,7 @@ Inspection inspect_ir(const std::string& path) {
   std::ranges::stable_sort(result.opsets, {}, &std::string::size);
   list_ports(net, result);
   std::error_code missing;
-  const std::uintmax_t size = std::filesystem::file_size(xml::weights_path(path), missing);
+  const std::uintmax_t size = std::filesystem::file_size(to_path(xml::weights_path(path)), missing);
   result.weight_bytes = missing ? 0 : size;
   for (const auto& [keys, value] : net.info) result.metadata.emplace_back(fmt::to_string(fmt::join(keys, "/")), value);
   return result;

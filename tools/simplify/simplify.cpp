@@ -9,6 +9,7 @@
 #include "mapping/table.hpp"
 #include "support/in_file.hpp"
 #include "support/output_file.hpp"
+#include "support/path.hpp"
 #include "tools/simplify/analysis.hpp"
 #include "tools/simplify/editor.hpp"
 #include "tools/simplify/finish.hpp"
@@ -76,7 +77,7 @@ std::size_t total_size(const std::vector<std::string>& files) {
   std::size_t total = 0;
   for (const std::string& file : files) {
     std::error_code error;
-    const std::uintmax_t size = fs::file_size(file, error);
+    const std::uintmax_t size = fs::file_size(to_path(file), error);
     total += error ? 0 : size;
   }
   return total;
@@ -111,7 +112,7 @@ Simplification simplify_file(const std::string& model_path, const std::string& o
   const bool is_in_place = is_same_file(model_path, output_path);
   if (options.verify && is_in_place) {
     const ScratchFolder scratch(output_path);
-    compare_with(save((scratch.path() / fs::path(output_path).filename()).string()).front().path);
+    compare_with(save(to_text(to_path(scratch.path()) / to_path(output_path).filename())).front().path);
     if (!result.verification->passed()) return result;
   }
   for (const auto& [path, size] : save(output_path)) result.files.push_back({path, size});

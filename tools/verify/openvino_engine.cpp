@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "support/path.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -28,7 +29,7 @@ struct VersionTexts {
 std::optional<std::string> library_in(const fs::path& folder) {
   std::error_code unreadable;
   for (const fs::directory_entry& file : fs::directory_iterator(folder, unreadable)) {
-    if (file.path().filename().string().starts_with(shared_library_file(kLibraryName))) return file.path().string();
+    if (to_text(file.path().filename()).starts_with(shared_library_file(kLibraryName))) return to_text(file.path());
   }
   return std::nullopt;
 }
@@ -43,11 +44,11 @@ std::string python_package() {
 std::string find_library(std::string package) {
   if (package.empty()) {
     for (const std::string& folder : library_folders()) {
-      if (const auto found = library_in(folder)) return *found;
+      if (const auto found = library_in(to_path(folder))) return *found;
     }
     package = python_package();
   }
-  return library_in(package.empty() ? fs::path() : fs::path(package) / "libs")
+  return library_in(package.empty() ? fs::path() : to_path(package) / "libs")
       .value_or(shared_library_file(kLibraryName));
 }
 

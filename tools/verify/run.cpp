@@ -9,6 +9,7 @@
 #include "runtime/npy.hpp"
 #include "support/in_file.hpp"
 #include "support/output_file.hpp"
+#include "support/path.hpp"
 #include "tools/verify/feed.hpp"
 
 namespace onnx2ir {
@@ -23,7 +24,7 @@ void save_npy(const Tensor& tensor, const std::string& path) {
 }
 
 std::string output_path(const std::string& folder, std::size_t index, const std::vector<InputFile>& inputs) {
-  std::string path = (std::filesystem::path(folder) / fmt::format("output_{}.npy", index)).generic_string();
+  std::string path = to_text(to_path(folder) / fmt::format("output_{}.npy", index));
   for (const InputFile& input : inputs) {
     if (is_same_file(input.path, path)) {
       throw Error(fmt::format("output {} would overwrite the input {}", index, quote(path)),

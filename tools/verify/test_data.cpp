@@ -5,14 +5,15 @@
 
 #include "frontends/onnx/load.hpp"
 #include "support/in_file.hpp"
+#include "support/path.hpp"
 
 namespace onnx2ir {
 namespace {
 
 namespace fs = std::filesystem;
 
-fs::path numbered(const fs::path& folder, std::string_view kind, std::size_t number) {
-  return folder / fmt::format("{}_{}.pb", kind, number);
+fs::path numbered(const std::string& folder, std::string_view kind, std::size_t number) {
+  return to_path(folder) / fmt::format("{}_{}.pb", kind, number);
 }
 
 bool is_there(const fs::path& path) {
@@ -25,7 +26,7 @@ Tensors load_tensors(const std::string& folder, std::string_view kind, const std
   Tensors tensors;
   Feed named;
   while (is_there(numbered(folder, kind, tensors.size()))) {
-    const std::string path = numbered(folder, kind, tensors.size()).generic_string();
+    const std::string path = to_text(numbered(folder, kind, tensors.size()));
     const frontend::NamedTensor file = in_file(path, [&] { return frontend::load_tensor(path); });
     named.emplace(file.name, file.tensor);
     tensors.push_back(file.tensor);
@@ -45,8 +46,8 @@ std::vector<std::string> find_data_sets(const std::string& folder) {
   if (is_there(numbered(folder, "output", 0))) return {folder};
   std::vector<std::string> sets;
   std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    if (entry.path().filename().string().starts_with("test_data_set_")) sets.push_back(entry.path().generic_string());
+  for (const fs::directory_entry& entry : fs::directory_iterator(to_path(folder), error)) {
+    if (to_text(entry.path().filename()).starts_with("test_data_set_")) sets.push_back(to_text(entry.path()));
   }
   require(!error, "cannot open {}: {}", quote(folder), error.message());
   require(!sets.empty(), "{} holds neither output_0.pb nor a test_data_set_N folder", quote(folder));

@@ -62,6 +62,7 @@ def test_only_a_replacement_waits_for_the_disk(tmp_path):
     assert (tmp_path / "model.bin").read_bytes() == before
 
 
+@pytest.mark.posix
 def test_a_replaced_file_keeps_its_mode(tmp_path):
     xml = convert(TIMES, tmp_path)
     xml.chmod(0o600)
@@ -79,6 +80,7 @@ def test_a_read_only_file_is_not_replaced(tmp_path):
     assert xml.read_text() == before
 
 
+@pytest.mark.posix
 def test_a_link_is_written_through(tmp_path):
     (tmp_path / "store").mkdir()
     for name in ("model.xml", "model.bin"):
@@ -88,6 +90,7 @@ def test_a_link_is_written_through(tmp_path):
     assert_same(run_builtin(tmp_path / "store/model.xml", {"x": np.ones(2, np.float32)}), [np.float32([2, 3])])
 
 
+@pytest.mark.posix
 def test_a_folder_that_cannot_be_read_is_reported(tmp_path):
     (tmp_path / "in/locked").mkdir(parents=True)
     save(TIMES, tmp_path / "in")
@@ -98,6 +101,7 @@ def test_a_folder_that_cannot_be_read_is_reported(tmp_path):
     assert (tmp_path / "out/model.xml").exists()
 
 
+@pytest.mark.posix
 def test_a_model_comes_through_a_pipe(tmp_path):
     subprocess.run([PROGRAM, "/dev/stdin", "-o", tmp_path / "piped.xml"], input=LARGE.SerializeToString(), check=True)
     assert (tmp_path / "piped.bin").read_bytes() == convert(LARGE, tmp_path).with_suffix(".bin").read_bytes()

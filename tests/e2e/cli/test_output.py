@@ -65,6 +65,7 @@ def test_many_models_get_names_of_their_own_and_failures_stop_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("many", [False, True])
+@pytest.mark.posix
 def test_a_terminal_gets_a_progress_bar_that_vanishes(many, tmp_path):
     models = [save(times(2), tmp_path)] * 2 if many else [large_model(tmp_path, 64)]
     assert onnx2ir(*models, "-o", tmp_path).stderr == ""
@@ -98,6 +99,7 @@ def test_an_output_that_is_an_input_is_refused(out, tmp_path):
 
 
 @pytest.mark.parametrize("room", [100, 1 << 19], ids=["in the .xml", "in the .bin"])
+@pytest.mark.posix
 def test_running_out_of_room_loses_nothing(room, out, tmp_path):
     before = contents(out)
     done = onnx2ir(
@@ -109,6 +111,7 @@ def test_running_out_of_room_loses_nothing(room, out, tmp_path):
     assert contents(out) == before
 
 
+@pytest.mark.posix
 def test_a_read_only_folder(out, tmp_path):
     before = contents(out)
     out.chmod(0o555)
@@ -131,6 +134,7 @@ def is_writing(process, folder):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.posix
 def test_being_stopped_while_writing_loses_nothing(stop, out, tmp_path):
     before = contents(out)
     command = [PROGRAM, large_model(tmp_path, 512), "-o", out]
@@ -142,6 +146,7 @@ def test_being_stopped_while_writing_loses_nothing(stop, out, tmp_path):
     assert contents(out) == before
 
 
+@pytest.mark.posix
 def test_standard_output_that_fails(out, tmp_path):
     command = [PROGRAM, save(times(3), tmp_path), "-o", out]
     with open("/dev/full", "w") as full:
@@ -177,6 +182,7 @@ def assert_harmless(text):
 
 
 @pytest.mark.parametrize("version", ["11", "7"])
+@pytest.mark.posix
 def test_awkward_names(version, tmp_path):
     good = model("(float[2] NAME, float[2] NAMEunused) => (float[2] NAMEy) { NAMEr = Relu(NAME) NAMEy = Neg(NAMEr) }")
     onnx.helper.set_model_props(good, {"NAME": "NAME"})

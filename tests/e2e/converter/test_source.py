@@ -40,6 +40,7 @@ def network(body):
     ],
     ids=["plain", "edited", "warned of", "refused by the target", "unknown operator"],
 )
+@pytest.mark.posix
 def test_the_model_is_opened_once(command, body, flags, status, tmp_path):
     path = save(network(body), tmp_path)
     assert count_opens(path, lambda: onnx2ir(command, path, *flags, status=status, cwd=tmp_path)) == 1
@@ -68,6 +69,7 @@ def with_unread_weights(proto, folder, **shapes):
 
 
 @pytest.mark.parametrize("flags", [[], ["--fp16"], ["--ir-version=7"], ["--mean_values=x[1]", "--scale_values=x[2]"]])
+@pytest.mark.posix
 def test_coverage_reads_no_large_weights(flags, tmp_path):
     proto = model(
         """(float[1,512,3,3] x, int32[1] token) => (float[1,1024] y) {

@@ -81,13 +81,22 @@ def test_the_hugging_face_cache(model_is_a_link, tmp_path):
     assert_finds_weights(path, tmp_path)
 
 
+@pytest.mark.posix
 def test_a_link_to_a_model_finds_the_data_beside_its_target(tmp_path):
     put_weights(tmp_path / "store" / "data")
     (tmp_path / "m.onnx").symlink_to(with_external_weights(tmp_path / "store" / "m.onnx", "data"))
     assert_finds_weights(tmp_path / "m.onnx", tmp_path)
 
 
-@pytest.mark.parametrize("location", ["../data", "sub/../../data", "{}/data", "link", "up/data"])
+@pytest.mark.parametrize(
+    "location",
+    [
+        "../data",
+        "sub/../../data",
+        "{}/data",
+        *(pytest.param(link, marks=pytest.mark.posix) for link in ("link", "up/data")),
+    ],
+)
 def test_external_data_cannot_escape(location, tmp_path):
     path = with_external_weights(tmp_path / "model" / "m.onnx", location.format(tmp_path))
     (path.parent / "link").symlink_to(put_weights(tmp_path / "data"))

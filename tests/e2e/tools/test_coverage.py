@@ -129,6 +129,7 @@ class Tables(HTMLParser):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+@pytest.mark.posix
 def test_the_page_in_a_browser(folder):
     markup = "<img src=x onerror=\"document.title='run'\"></table>"
     proto = custom("y = acme.Odd(x)")

@@ -170,6 +170,7 @@ def test_both_models_draw_the_same_random_numbers(draw, tmp_path):
     convert(model(f"(float[8] x) => (float[8] y) {{ r = {draw}(x) y = Add(x, r) }}"), tmp_path, "--verify")
 
 
+@pytest.mark.posix
 def test_the_report_says_whether_openvino_took_part(tmp_path):
     digits = ROOT / "models/digits.onnx"
     assert "OpenVINO was not involved" in onnx2ir(digits, "-o", tmp_path, "--verify").stdout
@@ -178,6 +179,7 @@ def test_the_report_says_whether_openvino_took_part(tmp_path):
     assert "probabilities at the default precision" in report
 
 
+@pytest.mark.posix
 def test_the_engine_openvino_finds_a_fault_of_openvino(tmp_path):
     proto = model("(float[8] x) => (y) { c = Cast<to = 7>(x) y = NonZero(c) }")
     flags = [save(proto, tmp_path), "-o", tmp_path, "--verify", "--disable-workaround", "cast-before-non-zero"]
@@ -185,6 +187,7 @@ def test_the_engine_openvino_finds_a_fault_of_openvino(tmp_path):
     assert "OpenVINO   y: is i64[1,8], but should be" in onnx2ir(*flags, "--engine", "openvino", status=1).stdout
 
 
+@pytest.mark.posix
 def test_the_engine_openvino_says_what_is_missing(tmp_path):
     flags = [ROOT / "models/digits.onnx", "-o", tmp_path, "--engine", "openvino"]
     assert "NOTHING" in onnx2ir(*flags, "--device", "NOTHING", status=1).stdout
