@@ -276,10 +276,10 @@ WrittenIr write_conversion(const Conversion& conversion, const std::string& xml_
   OutputFile xml_file(xml_path);
   OutputFile bin_file(bin_path);
   xml::XmlWriter xml([&xml_file](std::string_view text) { xml_file.append(text); });
-  xml::BinLayout layout;
+  WeightStream weights(bin_file);
+  xml::BinLayout layout(&weights);
   serialize(conversion, xml, layout);
-  bin_file.extend(layout.size());
-  stream_weights(layout.placements(), bin_file, progress);
+  weights.finish(progress);
   OutputFile::commit({&bin_file, &xml_file});
   WrittenIr written{{xml_path, xml_file.size()}, {bin_path, bin_file.size()}, xml.layer_counts()};
   write_companions(conversion, written);

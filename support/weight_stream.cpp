@@ -1,9 +1,7 @@
 #include "support/weight_stream.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <future>
-#include <vector>
+#include <utility>
 
 namespace onnx2ir {
 namespace {
@@ -11,80 +9,98 @@ namespace {
 /// Large enough to spread the cost of a system call, small enough to stay in the processor's cache.
 constexpr std::size_t kWindowSize = 512U << 10U;
 constexpr std::size_t kSmallSize = 128U << 10U;
-constexpr std::size_t kWorthASecondThread = 2U << 20U;
-
-/// What one write covers: a window of one large placement, or several small ones whole.
-struct Job {
-  std::span<const Placement> placements;
-  std::size_t first;
-  std::size_t size;
-};
-
-std::vector<Job> plan(std::span<const Placement> placements) {
-  std::vector<Job> jobs;
-  bool batch_is_open = false;
-  for (std::size_t index = 0; index < placements.size(); ++index) {
-    const auto& [offset, bytes] = placements[index];
-    const bool small = bytes->size() <= kSmallSize;
-    if (small && batch_is_open && jobs.back().placements.front().offset + jobs.back().size + kSmallSize >= offset) {
-      Job& batch = jobs.back();
-      batch.placements = {batch.placements.data(), batch.placements.size() + 1};
-      batch.size = offset + bytes->size() - batch.placements.front().offset;
-      batch_is_open = batch.size < kWindowSize;
-      continue;
-    }
-    const std::size_t step = bytes->window_step(kWindowSize);
-    for (std::size_t first = 0; first < bytes->size(); first += step) {
-      jobs.push_back({placements.subspan(index, 1), first, std::min(step, bytes->size() - first)});
-    }
-    batch_is_open = small && bytes->size() > 0;
-  }
-  return jobs;
-}
-
-void run(const Job& job, const OutputFile& file) {
-  const Placement& head = job.placements.front();
-  if (job.placements.size() == 1) {
-    const auto window = head.bytes->window(job.first, job.size);
-    // Writes to one file take turns, so a long one would keep the other thread waiting.
-    for (std::size_t at = 0; at < job.size; at += kWindowSize) {
-      file.write_at(head.offset + job.first + at, {window->data() + at, std::min(kWindowSize, job.size - at)});
-    }
-    return;
-  }
-  std::vector<std::byte> batch(job.size);
-  for (const auto& [offset, bytes] : job.placements) {
-    std::copy_n(bytes->window(0, bytes->size())->data(), bytes->size(), batch.data() + (offset - head.offset));
-  }
-  file.write_at(head.offset, batch);
-}
+constexpr std::size_t kWorthASecondThread = 256U << 10U;
 
 }  // namespace
 
-void stream_weights(std::span<const Placement> placements, const OutputFile& file, const Progress& progress) {
-  const std::vector<Job> jobs = plan(placements);
-  std::size_t total = 0;
-  for (const Job& job : jobs) total += job.size;
+void WeightStream::add(const Placement& placement) {
+  const auto& [offset, bytes] = placement;
+  if (bytes->size() == 0) return;
+  end_ = offset + bytes->size();
+  const bool is_small = bytes->size() <= kSmallSize;
+  const bool is_near = offset <= batch_.offset + batch_.size + kSmallSize;
+  if (!is_small || !is_near || batch_.size >= kWindowSize) queue(std::exchange(batch_, {}));
 
-  std::atomic<std::size_t> next = 0;
-  std::atomic<std::size_t> done = 0;
-  const auto work = [&](const Progress& report) {
-    try {
-      for (std::size_t index = next++; index < jobs.size(); index = next++) {
-        run(jobs[index], file);
-        done += jobs[index].size;
-        if (report) report(done, total);
-      }
-    } catch (...) {
-      next = jobs.size();
-      throw;
-    }
-  };
+  if (is_small) {
+    if (batch_.placements.empty()) batch_.offset = offset;
+    batch_.placements.push_back(placement);
+    batch_.size = end_ - batch_.offset;
+  } else {
+    const std::size_t step = bytes->window_step(kWindowSize);
+    for (std::size_t first = 0; first < bytes->size(); first += step)
+      queue({{placement}, offset + first, std::min(step, bytes->size() - first)});
+  }
+  if (!second_thread_.valid() && end_ >= kWorthASecondThread)
+    second_thread_ = std::async(std::launch::async | std::launch::deferred, [this] { work({}); });
+}
+
+void WeightStream::finish(const Progress& progress) {
+  queue(std::exchange(batch_, {}));
+  {
+    const std::scoped_lock lock(mutex_);
+    is_closed_ = true;
+  }
+  changed_.notify_all();
   // One thread computes or maps its window while the other writes.
-  const auto policy = total >= kWorthASecondThread ? std::launch::async | std::launch::deferred : std::launch::deferred;
-  std::future<void> second = std::async(policy, work, Progress());
   work(progress);
-  second.get();
+  if (second_thread_.valid()) second_thread_.get();
+}
+
+void WeightStream::queue(Job job) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (job.size == 0 || is_closed_) return;
+    jobs_.push_back(std::move(job));
+  }
+  changed_.notify_one();
+}
+
+std::optional<WeightStream::Job> WeightStream::take() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return !jobs_.empty() || is_closed_; });
+  if (jobs_.empty()) return std::nullopt;
+  // The disk is claimed for all that is known to come, which takes few calls.
+  const auto end_of = [](const Job& job) { return job.offset + job.size; };
+  if (end_of(jobs_.front()) > file_.size()) file_.extend(end_of(jobs_.back()) - file_.size());
+  Job job = std::move(jobs_.front());
+  jobs_.pop_front();
+  return job;
+}
+
+void WeightStream::write(const Job& job) const {
+  if (job.placements.size() == 1) {
+    const auto& [offset, bytes] = job.placements.front();
+    const auto window = bytes->window(job.offset - offset, job.size);
+    // Writes to one file take turns, so a long one would keep the other thread waiting.
+    for (std::size_t at = 0; at < job.size; at += kWindowSize)
+      file_.write_at(job.offset + at, {window->data() + at, std::min(kWindowSize, job.size - at)});
+    return;
+  }
+  std::vector<std::byte> batch(job.size);
+  for (const auto& [offset, bytes] : job.placements)
+    std::copy_n(bytes->window(0, bytes->size())->data(), bytes->size(), batch.data() + (offset - job.offset));
+  file_.write_at(job.offset, batch);
+}
+
+void WeightStream::work(const Progress& progress) {
+  try {
+    while (const std::optional<Job> job = take()) {
+      write(*job);
+      if (progress) progress(job->offset + job->size, end_);
+    }
+  } catch (...) {
+    abandon();
+    throw;
+  }
+}
+
+void WeightStream::abandon() {
+  {
+    const std::scoped_lock lock(mutex_);
+    jobs_.clear();
+    is_closed_ = true;
+  }
+  changed_.notify_all();
 }
 
 }  // namespace onnx2ir

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
+#include <deque>
 #include <functional>
+#include <future>
 #include <memory>
-#include <span>
+#include <mutex>
+#include <optional>
+#include <vector>
 
 #include "support/output_file.hpp"
 #include "support/storage.hpp"
@@ -19,8 +24,48 @@ struct Placement {
 /// Told how many bytes of how many are written.
 using Progress = std::function<void(std::size_t done, std::size_t total)>;
 
-/// Writes window by window, so that memory stays small however large the weights are.
-/// The placements are in ascending order, in a part of the file that `extend` has claimed.
-void stream_weights(std::span<const Placement> placements, const OutputFile& file, const Progress& progress = {});
+/// Writes weights window by window, so that memory stays small however large they are. A second thread starts on them
+/// while the caller is still adding more.
+class WeightStream {
+ public:
+  /// Nothing else may use the file until `finish` has returned.
+  explicit WeightStream(OutputFile& file) : file_(file) {}
+  WeightStream(const WeightStream&) = delete;
+  WeightStream& operator=(const WeightStream&) = delete;
+  ~WeightStream() { abandon(); }
+
+  /// Placements come in ascending order.
+  void add(const Placement& placement);
+  /// Joins in, and returns when all is written.
+  void finish(const Progress& progress = {});
+
+ private:
+  /// What one write covers: a window of one large placement, or several small ones whole.
+  struct Job {
+    std::vector<Placement> placements;
+    std::size_t offset = 0;
+    std::size_t size = 0;
+  };
+
+  void queue(Job job);
+  /// Waits for the next job. Nothing if no more will come.
+  std::optional<Job> take();
+  void write(const Job& job) const;
+  void work(const Progress& progress);
+  void abandon();
+
+  OutputFile& file_;
+  /// Small placements that wait for more of their kind.
+  Job batch_;
+  /// Where the last placement ends.
+  std::size_t end_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Job> jobs_;
+  bool is_closed_ = false;
+  /// Last, so that it is waited for before the rest is destroyed.
+  std::future<void> second_thread_;
+};
 
 }  // namespace onnx2ir

@@ -44,7 +44,9 @@ std::string data_path_for(const std::string& path, std::span<const std::string> 
 
 void fill(OutputFile& file, std::span<const Placement> placements, std::size_t size) {
   file.extend(size);
-  stream_weights(placements, file, {});
+  WeightStream stream(file);
+  for (const Placement& placement : placements) stream.add(placement);
+  stream.finish();
 }
 
 }  // namespace

@@ -30,6 +30,7 @@ std::size_t BinLayout::place(const Tensor& tensor) {
   const std::size_t offset = (size_ + alignment - 1) / alignment * alignment;
   by_fingerprint_.emplace(key, placements_.size());
   placements_.push_back({offset, tensor.storage()});
+  if (stream_ != nullptr) stream_->add(placements_.back());
   size_ = offset + bytes.size();
   return offset;
 }

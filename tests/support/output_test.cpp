@@ -55,13 +55,28 @@ TEST(WeightStream, WritesLargeAndSmallPiecesWhereTheyBelong) {
     end = offset + placements.back().bytes->size();
   }
   OutputFile file(folder.path("m.bin"));
-  file.extend(end);
-  stream_weights(placements, file);
+  WeightStream stream(file);
+  for (const Placement& placement : placements) stream.add(placement);
+  stream.finish();
+  EXPECT_EQ(file.size(), end);
   OutputFile::commit({&file});
   const auto written = MappedFile::open(folder.path("m.bin"));
   for (const auto& [offset, bytes] : placements) {
     EXPECT_TRUE(same_bytes(*written->view(offset, bytes->size()), *bytes)) << offset;
   }
+}
+
+TEST(WeightStream, PassesOnWhatGoesWrongInEitherThread) {
+  struct Unreadable final : Storage {
+    using Storage::Storage;
+    const std::byte* data() const override { throw Error("unreadable"); }
+  };
+  const test::TemporaryFolder folder;
+  constexpr std::size_t kSize = 4U << 20U;
+  OutputFile file(folder.path("m.bin"));
+  WeightStream stream(file);
+  for (std::size_t index = 0; index < 8; ++index) stream.add({index * kSize, std::make_shared<Unreadable>(kSize)});
+  EXPECT_TRUE(test::fails_with("unreadable", [&] { stream.finish(); }));
 }
 
 }  // namespace
