@@ -1,6 +1,7 @@
 #include "converter/export_checks.hpp"
 
 #include <algorithm>
+#include <array>
 #include <unordered_set>
 
 #include "converter/rewriting/constant_folding.hpp"
@@ -96,6 +97,26 @@ void check_dynamic_quantization(const frontend::Graph& graph, std::vector<Proble
                       .remedy = "for repeatable results, convert the float model with --compress-weights int8"});
 }
 
+/// The phase of a nearly empty frequency bin is decided by rounding. Exporters write it as Atan(imaginary / real).
+void check_spectral_phase(const frontend::Graph& graph, std::vector<Problem>& warnings) {
+  constexpr auto kPassesSpectrumOn = std::to_array<std::string_view>(
+      {"Add", "Cast", "Div", "Gather", "Identity", "Reshape", "Slice", "Split", "Squeeze", "Transpose", "Unsqueeze"});
+  std::unordered_set<std::string_view> spectra;
+  const auto is_spectrum = [&spectra](const std::string& name) { return spectra.contains(name); };
+  for (const frontend::Node& node : graph.nodes) {
+    const bool reads_spectrum = !spectra.empty() && std::ranges::any_of(node.inputs, is_spectrum);
+    if (reads_spectrum && node.op_type == "Atan") {
+      warnings.push_back({.cause = fmt::format("{} takes the phase of a spectrum, which rounding decides where a bin is "
+                                               "nearly empty: what is computed from it differs between runtimes",
+                                               describe(node))});
+      return;
+    }
+    if (node.op_type == "STFT" || node.op_type == "DFT" ||
+        (reads_spectrum && std::ranges::count(kPassesSpectrumOn, node.op_type) > 0))
+      spectra.insert(node.outputs.begin(), node.outputs.end());
+  }
+}
+
 }  // namespace
 
 std::vector<Problem> check_nodes(const frontend::Graph& graph) {
@@ -103,6 +124,7 @@ std::vector<Problem> check_nodes(const frontend::Graph& graph) {
   check_unused_inputs(graph, warnings);
   check_constant_outputs(graph, warnings);
   check_dynamic_quantization(graph, warnings);
+  check_spectral_phase(graph, warnings);
   return warnings;
 }
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import CORE, assert_same, check, convert, model, noise
+from harness import CORE, assert_same, check, convert, model, noise, onnx2ir, save
 
 
 def pairs(z):
@@ -78,3 +78,10 @@ def test_mel_filters_have_their_corners_worked_out_at_conversion(tmp_path, bands
         high=np.float32(7600),
     )
     assert check(proto, tmp_path)["Floor"] == 0
+
+
+@pytest.mark.parametrize(("source", "is_warned_of"), [("DFT(x)", True), ("Relu(x)", False)])
+def test_the_phase_of_a_spectrum_is_warned_of(source, is_warned_of, tmp_path):
+    steps = f"s = {source} re, im = Split <axis = 2, num_outputs = 2> (s) ratio = Div(im, re) y = Atan(ratio)"
+    proto = model(f"(float[1,8,2] x) => (y) {{ {steps} }}")
+    assert ("phase of a spectrum" in onnx2ir(save(proto, tmp_path), "-o", tmp_path).stderr) == is_warned_of
