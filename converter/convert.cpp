@@ -283,8 +283,8 @@ WrittenIr write_conversion(const Conversion& conversion, const std::string& xml_
   OutputFile::commit({&bin_file, &xml_file});
   WrittenIr written{{xml_path, xml_file.size()}, {bin_path, bin_file.size()}, xml.layer_counts()};
   write_companions(conversion, written);
-  for (const auto& [weights, warning] : conversion.watches) {
-    if (weights->saw_non_finite()) written.warnings.push_back(warning);
+  for (const auto& [watch, warning] : conversion.watches) {
+    if (watch->saw_non_finite()) written.warnings.push_back(warning);
   }
   return written;
 }
