@@ -106,9 +106,10 @@ void check_spectral_phase(const frontend::Graph& graph, std::vector<Problem>& wa
   for (const frontend::Node& node : graph.nodes) {
     const bool reads_spectrum = !spectra.empty() && std::ranges::any_of(node.inputs, is_spectrum);
     if (reads_spectrum && node.op_type == "Atan") {
-      warnings.push_back({.cause = fmt::format("{} takes the phase of a spectrum, which rounding decides where a bin is "
-                                               "nearly empty: what is computed from it differs between runtimes",
-                                               describe(node))});
+      warnings.push_back(
+          {.cause = fmt::format("{} takes the phase of a spectrum, which rounding decides where a bin is "
+                                "nearly empty: what is computed from it differs between runtimes",
+                                describe(node))});
       return;
     }
     if (node.op_type == "STFT" || node.op_type == "DFT" ||

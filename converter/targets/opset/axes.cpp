@@ -141,8 +141,8 @@ Value pool_axis_by_axis(Builder& b, const Pooling& layer, Value x) {
 }  // namespace
 
 Values skip_empty_work(Builder& b, const Layer& layer) {
-  if (!layer.is<Pooling, MatMul, Gather, Eltwise>() || !layer.output().type().is_static()) return {};
-  if (layer.output().shape().element_count() != 0) return {};
+  const auto is_empty = [](Value value) { return value.type().is_static() && value.shape().element_count() == 0; };
+  if (layer.op().traits().opaque || !std::ranges::all_of(layer.outputs(), is_empty)) return {};
   Values outputs;
   for (const Value output : layer.outputs()) {
     outputs.push_back(b.constant(Tensor::zeros(output.element(), output.shape().to_ints())));

@@ -111,7 +111,8 @@ def test_the_library_takes_each_option(work):
         lines += [f"options.{name} = {literal(value)};" for name, value in (LIBRARY | sample).items()]
         lines += [f'onnx2ir::convert("model.onnx", "library/{index}.xml", options);', "options = {};"]
     (work / "main.cpp").write_text("\n".join([*lines, "}"]))
-    flags = ["-std=c++20", f"-I{ROOT}/library/include", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lonnx2ir"]
+    flags = ["-std=c++20", f"-I{ROOT}/library/include", f"-I{ROOT}/runtime/include"]
+    flags += [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lonnx2ir"]
     call(COMPILER, "main.cpp", *flags, "-o", "main", cwd=work)
     call(work / "main", cwd=work)
     assert_same_files(work / "library", work)

@@ -149,7 +149,7 @@ CASES = {
     ),
     "shared-transposition": case("float[4,2,5] x", SHARED, outputs="y, z", **LSTM),
     "shared-iterator-input": case("float[4,2,5] x", SHARED, outputs="y, z", flags=("--tensor-iterator",), **LSTM),
-    "empty-pooling": case("float[0,1,4] x", "y = MaxPool<kernel_shape = [2]>(x)"),
+    "empty-result": case("float[0,1,4] x", "y = MaxPool<kernel_shape = [2]>(x)"),
     "idle-loop": loop("float[2] x", "x", "t0 = Neg(s0)", n=0, flags=("--disable-pass", "skip-idle-loops")),
     "unread-loop-state": loop(
         "float[2] x, int64 n", "x", "c = Cast<to = 1>(i) t0 = Add(c, k)", {"n": np.int64(0)}, k=noise(2)
