@@ -1,8 +1,10 @@
 #include "converter/rewriting/patterns.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "converter/rewriting/constant_folding.hpp"
+#include "ir/layers/basic.hpp"
 
 namespace onnx2ir {
 
@@ -39,6 +41,21 @@ bool same_shape(Value a, Value b) { return a.type().shape && a.type().shape == b
 bool has_one_reader(Value value) {
   const std::span<const Use> uses = value.uses();
   return !uses.empty() && std::ranges::all_of(uses, [&uses](const Use& use) { return use.layer == uses[0].layer; });
+}
+
+bool needs_only_constants(const Layer& layer) {
+  constexpr std::size_t kMostLayers = 64;
+  std::vector<const Layer*> open{&layer};
+  std::unordered_set<const Layer*> seen;
+  while (!open.empty() && seen.size() < kMostLayers) {
+    const Layer& next = *open.back();
+    open.pop_back();
+    if (next.is<Input>() || next.traits().random || next.traits().stateful) return false;
+    for (const Value input : next.inputs()) {
+      if (seen.insert(&input.producer()).second) open.push_back(&input.producer());
+    }
+  }
+  return open.empty();
 }
 
 }  // namespace onnx2ir

@@ -25,4 +25,8 @@ bool same_shape(Value a, Value b);
 /// Whether exactly one layer reads the value, in however many of its inputs.
 bool has_one_reader(Value value);
 
+/// Whether OpenVINO can compute the layer as it loads. Looks only a short way back: what the passes leave of arithmetic
+/// on constants is short.
+bool needs_only_constants(const Layer& layer);
+
 }  // namespace onnx2ir

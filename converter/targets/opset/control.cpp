@@ -1,7 +1,5 @@
 #include "ir/layers/control.hpp"
 
-#include <unordered_set>
-
 #include "converter/rewriting/patterns.hpp"
 #include "converter/rewriting/rewrite.hpp"
 #include "converter/targets/opset/rewrites.hpp"
@@ -18,22 +16,6 @@ namespace {
 
 /// Whether OpenVINO may let the layer's result share the memory of its first input.
 bool may_be_view(const Layer& layer) { return layer.traits().only_moves_data || layer.is<Cast, Pad>(); }
-
-/// Looks only a short way back: what the passes leave of arithmetic on constants is short.
-bool needs_only_constants(const Layer& layer) {
-  constexpr std::size_t kMostLayers = 64;
-  std::vector<const Layer*> open{&layer};
-  std::unordered_set<const Layer*> seen;
-  while (!open.empty() && seen.size() < kMostLayers) {
-    const Layer& next = *open.back();
-    open.pop_back();
-    if (next.as<Input>() != nullptr || next.traits().random) return false;
-    for (const Value input : next.inputs()) {
-      if (seen.insert(&input.producer()).second) open.push_back(&input.producer());
-    }
-  }
-  return open.empty();
-}
 
 /// OpenVINO overwrites the states one after another, so a new state must not lie in the memory of an old one.
 /// A constant is copied too, lest it be taken for the result of a loop that takes no step.

@@ -7,6 +7,7 @@
 #include "ir/layers/gather.hpp"
 #include "ir/layers/reshaping.hpp"
 #include "ir/layers/selection.hpp"
+#include "ir/layers/slicing.hpp"
 #include "ir/xml/opset/forms.hpp"
 
 namespace onnx2ir::opset {
@@ -132,6 +133,17 @@ Values select_scalar_slope(Builder& b, const Layer& layer) {
   if ((!is_leaky && !is_eltwise(layer, Operation::prelu)) || layer.input(0).rank() > 0) return {};
   const Value x = layer.input(0);
   return {b.select(b.less(x, 0), is_leaky ? b.mul(x, layer.as<Activation>()->alpha) : b.mul(x, layer.input(1)), x)};
+}
+
+/// With a batch of 1, the pieces of a Concat along the channels are computed in place, and so a constant never arrives.
+Values join_constants_flat(Builder& b, const Layer& layer) {
+  const auto* concat = layer.as<Concat>();
+  if (concat == nullptr || concat->axis != 1 || !layer.output().type().is_static() || layer.output().dim(0) != 1)
+    return {};
+  Values pieces = layer.inputs();
+  if (std::ranges::none_of(pieces, [](Value piece) { return needs_only_constants(piece.producer()); })) return {};
+  for (Value& piece : pieces) piece = b.reshape(piece, {-1});
+  return {b.reshape(b.concat(pieces), layer.output().shape().to_ints())};
 }
 
 }  // namespace onnx2ir::opset

@@ -92,4 +92,17 @@ Values repeat_for_stacked_weights(Builder& b, const Layer& layer) {
   return {b.emit(layer.op(), {b.broadcast(x, b.list({weights.dim(0).value(), 1, 1})), weights})};
 }
 
+/// Constant weights with at most two axes longer than 1 are taken for one matrix, whichever axes those are.
+Values put_thin_weights_first(Builder& b, const Layer& layer) {
+  const auto* op = layer.as<MatMul>();
+  if (op == nullptr || layer.input(0).rank() < 2 || layer.input(1).rank() < 3) return {};
+  const Value x = layer.input(0);
+  const Value weights = layer.input(1);
+  const auto is_long = [](const Dim& size) { return size != 1; };
+  if (std::ranges::count_if(weights.shape(), is_long) > 2 || !needs_only_constants(weights.producer())) return {};
+  const bool is_one_matrix = std::none_of(weights.shape().begin(), weights.shape().end() - 2, is_long);
+  if (is_one_matrix && x.rank() >= weights.rank()) return {};
+  return {b.swap_axes(b.matmul(weights, x, !op->transpose_b, !op->transpose_a), -2, -1)};
+}
+
 }  // namespace onnx2ir::opset

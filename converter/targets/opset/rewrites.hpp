@@ -137,6 +137,7 @@ Values reflect_by_gathering(Builder& b, const Layer& layer);
 // products.cpp
 Values multiply_matrices_only(Builder& b, const Layer& layer);
 Values repeat_for_stacked_weights(Builder& b, const Layer& layer);
+Values put_thin_weights_first(Builder& b, const Layer& layer);
 Values guard_empty_sums(Builder& b, const Layer& layer);
 Values guard_empty_reductions(Builder& b, const Layer& layer);
 
@@ -153,6 +154,7 @@ Values squeeze_mean_apart(Builder& b, const Layer& layer);
 Values squeeze_scalar_apart(Builder& b, const Layer& layer);
 Values skip_needless_broadcast(Builder& b, const Layer& layer);
 Values raise_rank_of_broadcast(Builder& b, const Layer& layer);
+Values join_constants_flat(Builder& b, const Layer& layer);
 Values select_scalar_slope(Builder& b, const Layer& layer);
 Values squeeze_before_reshaping(Builder& b, const Layer& layer);
 Values compare_before_non_zero(Builder& b, const Layer& layer);

@@ -267,6 +267,8 @@ CASES = {
     "shared-broadcast": case(
         "float[9,1] x", "e = Expand(x, s) a = Add(e, k) y = Sub(a, e)", s=[9, 42], k=np.float32(1)
     ),
+    "constant-channels": case("float[1,3] x", "c = Concat<axis = 1>(k, x) y = Neg(c)", k=noise(1, 4)),
+    "thin-weights": case("float[2,3,4] x", "y = MatMul(x, w)", w=noise(2, 4, 1)),
     "short-broadcast": case("float[4,5,6] x, float[1] v, int64[1] s", "e = Expand(v, s) y = Add(e, x)", {"s": [6]}),
     "scalar-slope": case("float x", "y = LeakyRelu(x)"),
     "thin-reflection": case("float[1,1,1,4] x", 'y = Pad<mode = "reflect">(x, p)', p=[0, 0, 0, 2, 0, 0, 0, 1]),
