@@ -133,7 +133,8 @@ Values pooling(Translation& t, const Layer& layer, const Pooling& op) {
     if (!is_max) refuse("IR v7 has no average over a dilated window");
     x = undilated(t, x, shape, window);
   }
-  if (!exclude_pad && (round_up || window.pads_begin != window.pads_end)) {
+  // The engine counts the padding rightly only if it lies evenly round an image.
+  if (!exclude_pad && (round_up || window.pads_begin != window.pads_end || window.kernel.size() > 2)) {
     x = padded_outright(t, x, shape, window);
     exclude_pad = true;
     round_up = false;

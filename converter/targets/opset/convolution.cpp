@@ -80,6 +80,12 @@ Values shield_padded_deconvolution(Builder& b, const Layer& layer) {
   return layer.is<Deconvolution>() && layer.input(0).made_by<Pad>() != nullptr ? behind_shield(b, layer) : Values();
 }
 
+/// OpenVINO takes the Pad for the layer's own padding, whose zeros do not count.
+Values shield_padded_maximum(Builder& b, const Layer& layer) {
+  const bool is_max = layer.is<Pooling>() && layer.as<Pooling>()->method == Pooling::Method::max;
+  return is_max && layer.input(0).made_by<Pad>() != nullptr ? behind_shield(b, layer) : Values();
+}
+
 /// One-hot filters move each tap into a channel of its own, or back, and a MatMul does the rest.
 Values convolve_by_product(Builder& b, const Layer& layer) {
   const Window* window = window_of(layer);

@@ -59,7 +59,33 @@ Values squeeze_before_reshaping(Builder& b, const Layer& layer) {
 
 Values squeeze_scalar_apart(Builder& b, const Layer& layer) {
   if (!layer.is<Reduce>() || layer.output().type().shape != Shape() || layer.input(0).rank() == 0) return {};
-  return squeezed_apart(b, layer, index_range(0, layer.input(0).rank()));
+  const Value list = b.reshape(layer.input(0), {-1});
+  return {b.squeeze(b.reduce(layer.as<Reduce>()->operation, list, {0}, true), {0})};
+}
+
+/// OpenVINO moves a reshaping before the reduction behind it, merges one after it, and loses track of the shapes.
+Values shield_from_reshaping(Builder& b, const Layer& layer) {
+  if (!layer.is<Reduce>()) return {};
+  const auto reshapes = [](const Use& use) { return use.layer->traits().only_reshapes; };
+  const bool is_before = layer.input(0).producer().traits().only_reshapes;
+  const bool is_after = !layer.as<Reduce>()->keep_dims && std::ranges::any_of(layer.output().uses(), reshapes);
+  if (!is_before && !is_after) return {};
+  const auto shielded = [&b](Value x) {
+    return b.eltwise(x.element() == ElementType::boolean ? Operation::logical_or : Operation::max, x, x);
+  };
+  const Value y = b.emit(layer.op(), {is_before ? shielded(layer.input(0)) : layer.input(0), layer.input(1)});
+  return {is_after ? shielded(y) : y};
+}
+
+Values select_flat(Builder& b, const Layer& layer) {
+  constexpr std::size_t kMostAxes = 5;
+  if (!layer.is<Select>() || !layer.output().type().shape || layer.output().rank() <= kMostAxes) return {};
+  Values inputs = layer.inputs();
+  Value whole = inputs[0];
+  for (const Value input : inputs) whole = b.broadcast(whole, b.shape_of(input));
+  const Value shape = b.shape_of(whole);
+  for (Value& input : inputs) input = b.reshape(b.broadcast(input, shape), {-1});
+  return {b.reshape(b.emit(layer.op(), inputs), shape)};
 }
 
 /// OpenVINO drops any Convert before a NonZero.

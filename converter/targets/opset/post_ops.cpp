@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "converter/rewriting/patterns.hpp"
 #include "converter/targets/opset/rewrites.hpp"
 #include "ir/layers/matrix.hpp"
 
@@ -39,12 +40,18 @@ bool would_run_in_faulty_host(Value x) {
 }
 
 /// Max(x, x) is not run inside the layer before it.
-Values apart_from_reader(Builder& b, const Layer& layer) {
-  if (std::ranges::none_of(layer.output().uses(),
-                           [](const Use& use) { return static_cast<bool>(computed_input(*use.layer)); }))
-    return {};
+Values apart_from_readers(Builder& b, const Layer& layer, bool (*may_run_inside)(const Use&)) {
+  if (std::ranges::none_of(layer.output().uses(), may_run_inside)) return {};
   const Value y = b.emit(layer.op(), layer.inputs());
   return {b.max(y, y)};
+}
+
+bool reads_nothing_else(const Use& use) { return static_cast<bool>(computed_input(*use.layer)); }
+
+/// OpenVINO splits x - y into x + (-1 * y), and x / y likewise.
+bool has_step_of_its_own(const Use& use) {
+  using enum Eltwise::Operation;
+  return reads_nothing_else(use) || (use.input == 1 && (is_eltwise(*use.layer, sub) || is_eltwise(*use.layer, div)));
 }
 
 }  // namespace
@@ -63,13 +70,13 @@ Values shield_channel_constants(Builder& b, const Layer& layer) {
 /// The layer's result is right for the first index of its first axis alone.
 Values shield_reduced_channels(Builder& b, const Layer& layer) {
   const bool may_strike = layer.is<Reduce>() && layer.input(0).rank() != 4 && is_float(layer.output().element());
-  return may_strike ? apart_from_reader(b, layer) : Values();
+  return may_strike ? apart_from_readers(b, layer, has_step_of_its_own) : Values();
 }
 
 Values shield_reduced_integers(Builder& b, const Layer& layer) {
   const bool may_strike =
       layer.is<Reduce>() && is_integer(layer.output().element()) && !layer.input(0).facts().symbolic;
-  return may_strike ? apart_from_reader(b, layer) : Values();
+  return may_strike ? apart_from_readers(b, layer, reads_nothing_else) : Values();
 }
 
 }  // namespace onnx2ir::opset

@@ -120,6 +120,12 @@ WINDOWS = [
         "y = AveragePool<kernel_shape=[3,3], pads=[0,0,1,2], count_include_pad=1>(x)",
     ),
     case(
+        "pool_volume_pads",
+        "Pad Pooling",
+        "float[1,2,4,5,6] x",
+        "y = AveragePool<kernel_shape=[3,3,3], pads=[1,1,1,1,1,1], count_include_pad=1>(x)",
+    ),
+    case(
         "pool_overhang",
         "Pad Pooling",
         IMAGE,

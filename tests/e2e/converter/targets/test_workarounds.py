@@ -269,6 +269,9 @@ CASES = {
     ),
     "constant-channels": case("float[1,3] x", "c = Concat<axis = 1>(k, x) y = Neg(c)", k=noise(1, 4)),
     "thin-weights": case("float[2,3,4] x", "y = MatMul(x, w)", w=noise(2, 4, 1)),
+    "pad-before-maximum": case("float[2,2,3] x", "m = Pad(x, p) y = MaxPool<kernel_shape = [1]>(m)", p=[0, 0, 1] * 2),
+    "reduce-beside-reshape": case("float[2,2,9] x", "u = Unsqueeze(x, a) m = ReduceMean(u, b) y = Sub(u, m)", a=[1], b=[3]),
+    "high-rank-select": case("float[2,1,3,1,3,8] x", "y = Trilu(x)"),
     "short-broadcast": case("float[4,5,6] x, float[1] v, int64[1] s", "e = Expand(v, s) y = Add(e, x)", {"s": [6]}),
     "scalar-slope": case("float x", "y = LeakyRelu(x)"),
     "thin-reflection": case("float[1,1,1,4] x", 'y = Pad<mode = "reflect">(x, p)', p=[0, 0, 0, 2, 0, 0, 0, 1]),
@@ -331,3 +334,19 @@ def test_the_workaround_is_still_needed(name, tmp_path):
         for release in RELEASES[name]:
             xml = convert(example.proto, tmp_path, "--target", release, *example.flags, "--disable-workaround", name)
             assert_right(release, xml, example)
+
+
+OTHER_SHAPES = [
+    ("2022.1", case("float[3,2,5] x", "m = ReduceMean(x, a) y = Sub(x, m)", a=[2])),
+    ("2022.1", case("float[3,2,5] x", "e = Exp(x) m = ReduceSum(e, a) y = Div(e, m)", a=[2])),
+    ("2021.4", case("float[4,4,5] x", "u = Unsqueeze(x, a) y = ReduceSum<keepdims = 0>(u)", a=[2])),
+    ("2021.4", case("float[4,3,16,4] x", "t = Transpose<perm = [3,0,2,1]>(x) y = ReduceSum<keepdims = 0>(t)")),
+    ("2021.4", case("float[3,4] x", "y = MatMul(x, w)", w=noise(1, 4, 5))),
+    ("2022.3", case("float[N,3,1] x", "y = MatMul(x, w)", {"x": noise(2, 3, 1)}, w=noise(2, 1, 5))),
+    ("2022.3", case("float[N,1,3,1,T,8] x", "y = Trilu(x)")),
+]
+
+
+@pytest.mark.parametrize(("release", "example"), OTHER_SHAPES)
+def test_other_shapes_of_the_same_faults(release, example, tmp_path):
+    assert_right(release, convert(example.proto, tmp_path, "--target", release), example)
