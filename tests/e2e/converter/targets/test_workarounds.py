@@ -270,7 +270,9 @@ CASES = {
     "constant-channels": case("float[1,3] x", "c = Concat<axis = 1>(k, x) y = Neg(c)", k=noise(1, 4)),
     "thin-weights": case("float[2,3,4] x", "y = MatMul(x, w)", w=noise(2, 4, 1)),
     "pad-before-maximum": case("float[2,2,3] x", "m = Pad(x, p) y = MaxPool<kernel_shape = [1]>(m)", p=[0, 0, 1] * 2),
-    "reduce-beside-reshape": case("float[2,2,9] x", "u = Unsqueeze(x, a) m = ReduceMean(u, b) y = Sub(u, m)", a=[1], b=[3]),
+    "reduce-beside-reshape": case(
+        "float[2,2,9] x", "u = Unsqueeze(x, a) m = ReduceMean(u, b) y = Sub(u, m)", a=[1], b=[3]
+    ),
     "high-rank-select": case("float[2,1,3,1,3,8] x", "y = Trilu(x)"),
     "short-broadcast": case("float[4,5,6] x, float[1] v, int64[1] s", "e = Expand(v, s) y = Add(e, x)", {"s": [6]}),
     "scalar-slope": case("float x", "y = LeakyRelu(x)"),
