@@ -97,7 +97,7 @@ std::vector<std::string> distinct_outputs(const std::vector<FoundModel>& models,
       name = to_text(plain.parent_path() / to_path(fmt::format("{}_{}", parent, to_text(plain.filename()))));
       name += taken.take(lower_case(name)).substr(name.size());
     }
-    name = to_text(to_path(folder) / to_path(name + ".xml"));
+    name = to_text(to_path(folder) / to_path(name)).append(".xml");
   }
   return names;
 }

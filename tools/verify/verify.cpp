@@ -219,6 +219,11 @@ class OpenVinoCheck {
   const Graph& result_;
 };
 
+void adopt_recorded_options(VerifyOptions& options, const std::string& source_path, const Graph& result) {
+  options.conversion = in_file(source_path, [&] { return recorded_options(result, xml::is_ir_file(source_path)); });
+  if (options.conversion) options.conversion->op_libraries = options.op_libraries;
+}
+
 /// Nothing unless the result keeps state.
 std::optional<Steps> steps_for(const Graph& source, const VerifyOptions& options) {
   if (!options.conversion || !options.conversion->stateful) return std::nullopt;
@@ -253,10 +258,7 @@ bool Verification::passed() const {
 
 Verification verify_conversion(const std::string& source_path, const std::string& result_path, VerifyOptions options) {
   const Graph result = in_file(result_path, [&] { return load_result(result_path, options); });
-  if (!options.conversion) {
-    options.conversion = in_file(source_path, [&] { return recorded_options(result, xml::is_ir_file(source_path)); });
-    if (options.conversion) options.conversion->op_libraries = options.op_libraries;
-  }
+  if (!options.conversion) adopt_recorded_options(options, source_path, result);
   const Graph source = in_file(source_path, [&] { return load_source(source_path, options, result); });
   restore_port_names(source.inputs(), result.inputs());
   restore_port_names(source.outputs(), result.outputs());

@@ -59,7 +59,8 @@ Values drop_costly_tie_order(Builder& b, const Layer& layer) {
   constexpr std::int64_t kFewChosen = 8;
   constexpr std::int64_t kFewCandidates = 128;
   const auto* op = layer.as<TopK>();
-  if (op == nullptr || !op->may_reorder_ties) return {};
+  // Among integers, ties are the rule.
+  if (op == nullptr || !op->may_reorder_ties || !is_float(layer.input(0).element())) return {};
   const auto axis = static_cast<std::int64_t>(op->axis);
   if (is_at_most(layer.output().dim(axis), kFewChosen) || is_at_most(layer.input(0).dim(axis), kFewCandidates))
     return {};

@@ -118,6 +118,12 @@ def test_a_large_top_k_keeps_the_order_of_ties_only_if_strict(flags, is_stable, 
     assert_same(run(xml, feed)[:compared], run_onnxruntime(proto, feed)[:compared])
 
 
+def test_a_large_top_k_of_integers_keeps_the_order_of_ties(tmp_path):
+    proto = model("(int64[2,500] x) => (y, i) { y, i = TopK(x, k) }", k=[40])
+    feed = {"x": np.int64(noise(2, 500) * 2)}
+    assert_same(run(convert(proto, tmp_path), feed), run_onnxruntime(proto, feed))
+
+
 def test_an_ultralytics_export_gets_its_metadata_file(tmp_path):
     proto = model("(float[N,3,H,W] x) => (y) { y = Relu(x) }")
     names = {0: "person", 1: 'it\'s: a "#1" \\ é'}
