@@ -32,6 +32,8 @@ struct NetPort {
   std::string layout;
   /// What feeds an input port. Only in a classic body may there be nothing.
   std::optional<NetSource> source;
+  /// Whether an edge leaves an output port.
+  bool is_read = false;
 };
 
 /// A part of the .bin, mapped but not read. A v10 Const has one, called "custom" as in the classic IR.

@@ -17,13 +17,14 @@ void connect(std::vector<NetLayer>& layers, const Places& places, const NetAttri
     fail("an edge joins layers {} and {}: neither exists", from_id, to_id);
   if (from == places.end())
     fail("{} has an edge from layer {}, which does not exist", layers[to->second].label(), from_id);
-  const NetLayer& producer = layers[from->second];
+  NetLayer& producer = layers[from->second];
   if (to == places.end()) fail("{} has an edge to layer {}, which does not exist", producer.label(), to_id);
 
   NetLayer& consumer = layers[to->second];
   NetPort& port = consumer.inputs[find_port(consumer, consumer.inputs, edge.integer("to-port"))];
   if (port.source) fail("{} has two edges into port {}", consumer.label(), port.id);
   port.source = {from->second, find_port(producer, producer.outputs, edge.integer("from-port"))};
+  producer.outputs[port.source->port].is_read = true;
 }
 
 /// Depth first with a stack of its own, so a file that is sorted already keeps its order.

@@ -130,7 +130,9 @@ Values read_pooling(Builder& b, const NetLayer& source, const Values& inputs) {
   window.validate(x.shape());
   Pooling layer{is_max ? Pooling::Method::max : Pooling::Method::average, window.resolved(x.shape()),
                 rounding != "floor" && window.auto_pad == Window::AutoPad::none,
-                is_max || source.flag("exclude-pad", source.flag("exclude_pad", false)), source.outputs.size() == 2};
+                is_max || source.flag("exclude-pad", source.flag("exclude_pad", false))};
+  // From version 8 on, MaxPool has a port for indices, wanted or not.
+  layer.with_indices = source.outputs.size() == 2 && source.outputs[1].is_read;
   if (layer.round_up && rounding == "ceil" && (window.may_start_in_padding() || !layer.exclude_pad)) {
     layer = with_overhang_as_padding(std::move(layer), x.shape());
   }

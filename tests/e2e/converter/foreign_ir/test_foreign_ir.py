@@ -250,3 +250,11 @@ def test_a_new_ir_becomes_an_old_one(tmp_path):
     onnx2ir(theirs, "-o", tmp_path / "old.xml", "--target", "2021.4")
     assert ElementTree.parse(tmp_path / "old.xml").getroot().get("version") == "10"
     assert_same(releases.run_in("2021.4", tmp_path / "old.xml", {"x": X})[0], run_openvino(theirs, {"x": X}))
+
+
+def test_indices_that_nothing_reads_stand_in_no_way(tmp_path):
+    window = {"strides": [2, 2], "dilations": [1, 1], "pads_begin": [1, 1], "pads_end": [1, 1], "kernel": [3, 3]}
+    theirs = saved(lambda x: [op("MaxPool", x, **window).output(0)], tmp_path, {"x": X[:1]})
+    onnx2ir(theirs, "-o", tmp_path / "old.xml", "--target", "2021.4", "--batch", "2")
+    (got,) = releases.run_in("2021.4", tmp_path / "old.xml", {"x": X})[0]
+    assert_same([got[1:]], run_openvino(theirs, {"x": X[1:]}))
