@@ -15,6 +15,7 @@ namespace {
 using enum ElementType;
 
 Values scaler(Builder& b, const OnnxNode& node) {
+  b.keep_precision();
   Value x = b.cast(node.input(0), node.input(0).element() == f64 ? f64 : f32);
   if (const auto offset = read_numbers(node, "offset"); !offset.empty()) x = b.sub(x, numbers(b, offset, x.element()));
   if (const auto scale = read_numbers(node, "scale"); !scale.empty()) x = b.mul(x, numbers(b, scale, x.element()));
@@ -150,6 +151,8 @@ Value numbers(Builder& b, const std::vector<double>& values, ElementType element
 }
 
 Value samples(Builder& b, const OnnxNode& node) {
+  // Features may have any scale, so sums of them need all their digits.
+  b.keep_precision();
   const Value x = b.cast(node.input(0), node.input(0).element() == f64 ? f64 : f32);
   require(x.rank() == 1 || x.rank() == 2, "the input has shape {}, but needs one or two axes", x.shape());
   return x.rank() == 1 ? b.unsqueeze(x, {0}) : x;

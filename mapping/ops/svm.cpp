@@ -30,7 +30,6 @@ Value kernel_values(Builder& b, const OnnxNode& node, std::int64_t count) {
   Floats parameters = node.attribute("kernel_params", Floats());
   parameters.resize(3);
   const float gamma = parameters[0];
-  b.keep_precision();
   const Value x = b.cast(samples(b, node), f32);
   enum class Kernel : std::uint8_t { linear, polynomial, radial, sigmoid };
   const auto kernel = node.choice<Kernel>("kernel_type", {{"LINEAR", Kernel::linear},

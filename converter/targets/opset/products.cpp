@@ -34,6 +34,12 @@ bool is_empty_only_with(const Shape& result, const Dim& size, Value x) {
   return holds(size);
 }
 
+/// The same product with its operands swapped, which OpenVINO does not turn into a fully connected layer.
+Values with_weights_first(Builder& b, const Layer& product) {
+  const MatMul& op = *product.as<MatMul>();
+  return {b.swap_axes(b.matmul(product.input(1), product.input(0), !op.transpose_b, !op.transpose_a), -2, -1)};
+}
+
 }  // namespace
 
 /// OpenVINO moves a factor after the product into the vector, as if that had a column.
@@ -94,15 +100,20 @@ Values repeat_for_stacked_weights(Builder& b, const Layer& layer) {
 
 /// Constant weights with at most two axes longer than 1 are taken for one matrix, whichever axes those are.
 Values put_thin_weights_first(Builder& b, const Layer& layer) {
-  const auto* op = layer.as<MatMul>();
-  if (op == nullptr || layer.input(0).rank() < 2 || layer.input(1).rank() < 3) return {};
-  const Value x = layer.input(0);
+  if (!layer.is<MatMul>() || layer.input(0).rank() < 2 || layer.input(1).rank() < 3) return {};
   const Value weights = layer.input(1);
   const auto is_long = [](const Dim& size) { return size != 1; };
   if (std::ranges::count_if(weights.shape(), is_long) > 2 || !needs_only_constants(weights.producer())) return {};
   const bool is_one_matrix = std::none_of(weights.shape().begin(), weights.shape().end() - 2, is_long);
-  if (is_one_matrix && x.rank() >= weights.rank()) return {};
-  return {b.swap_axes(b.matmul(weights, x, !op->transpose_b, !op->transpose_a), -2, -1)};
+  return is_one_matrix && layer.input(0).rank() >= weights.rank() ? Values() : with_weights_first(b, layer);
+}
+
+/// The fully connected layer that would take the product's place lacks its mark of precision.
+Values put_precise_weights_first(Builder& b, const Layer& layer) {
+  if (!layer.is<MatMul>() || !layer.is_precise() || layer.output().element() != ElementType::f32) return {};
+  const bool has_weights = layer.input(0).constant() == nullptr && layer.input(1).constant() != nullptr;
+  return has_weights && layer.input(0).rank() == 2 && layer.input(1).rank() == 2 ? with_weights_first(b, layer)
+                                                                                 : Values();
 }
 
 }  // namespace onnx2ir::opset

@@ -139,6 +139,7 @@ Values reflect_by_gathering(Builder& b, const Layer& layer);
 Values multiply_matrices_only(Builder& b, const Layer& layer);
 Values repeat_for_stacked_weights(Builder& b, const Layer& layer);
 Values put_thin_weights_first(Builder& b, const Layer& layer);
+Values put_precise_weights_first(Builder& b, const Layer& layer);
 Values guard_empty_sums(Builder& b, const Layer& layer);
 Values guard_empty_reductions(Builder& b, const Layer& layer);
 

@@ -108,6 +108,14 @@ def test_a_log_mel_spectrum_in_bf16_is_as_good_as_openvinos_own(tmp_path):
     assert ours <= max(3 * theirs, 1e-2 * abs(want).max())
 
 
+def test_a_linear_model_is_marked_as_precise_and_has_its_weights_first(tmp_path):
+    body = "y = ai.onnx.ml.LinearRegressor<coefficients = [0.5, 2.0, 3.0, -1.0, 1.0, 7.0], targets = 3>(x)"
+    xml = convert(model(f"(float[5,2] x) => (y) {{ {body} }}", domains=["ai.onnx.ml"]), tmp_path)
+    product = ElementTree.parse(xml).find(".//layer[@type='MatMul']")
+    assert product.find("rt_info/attribute[@name='precise']") is not None
+    assert [size.text for size in product.findall("input/port[@id='0']/dim")] == ["3", "2"]
+
+
 @pytest.mark.parametrize(("flags", "is_stable"), [([], False), (["--strict"], True)])
 def test_a_large_top_k_keeps_the_order_of_ties_only_if_strict(flags, is_stable, tmp_path):
     proto = model("(float[2,500] x) => (y, i) { y, i = TopK(x, k) }", k=[40])

@@ -121,6 +121,11 @@ CASES = {
     "gather-of-one": case("float[N,2,W] x", "u = Unsqueeze(x, a) y = Gather<axis = -3>(u, i)", a=[1], i=[-1, 0, 0]),
     "vector-product": case("float[2,3,4] x", "v = MatMul(x, w) y = Mul(v, k)", w=noise(4), k=np.float32(2)),
     "stacked-weights": case("float[1,N,8] x", "y = MatMul(x, w)", w=noise(4, 8, 6)),
+    "precise-product": case(
+        "float[N,2] x",
+        "y = ai.onnx.ml.LinearRegressor<coefficients = [0.5, 2.0, 3.0, -1.0], targets = 2>(x)",
+        domains=["ai.onnx.ml"],
+    ),
     "empty-sum": case(
         "float[M,K] x, float[K,N] w", "m = MatMul(x, w) y = Sigmoid(m)", {}, {"x": noise(2, 0), "w": noise(0, 3)}
     ),
@@ -304,8 +309,9 @@ CASES = {
     ),
 }
 
-# The first three strike only with AVX-512 or VNNI, and the next read memory that may happen to be right.
-NOT_ALWAYS_STRUCK = {"one-column", "one-dynamic-column", "dynamic-quantization", "dynamic-branch", "deep-crop"}
+NEEDS_AVX_512 = {"one-column", "one-dynamic-column", "dynamic-quantization", "precise-product"}
+# These read memory that may happen to be right.
+NOT_ALWAYS_STRUCK = {"dynamic-branch", "deep-crop"}
 # Only a classic IR has the pattern, so test_classic_reading.py shows the need.
 STRUCK_ELSEWHERE = {"shared-iterator-input"}
 
@@ -329,7 +335,7 @@ def test_the_workaround_gives_the_right_result(name, tmp_path):
         assert_same(run_builtin(xml, feed), example.want or run_onnxruntime(example.proto, feed))
 
 
-@pytest.mark.parametrize("name", sorted(CASES.keys() - NOT_ALWAYS_STRUCK - STRUCK_ELSEWHERE))
+@pytest.mark.parametrize("name", sorted(CASES.keys() - NEEDS_AVX_512 - NOT_ALWAYS_STRUCK - STRUCK_ELSEWHERE))
 def test_the_workaround_is_still_needed(name, tmp_path):
     example = CASES[name]
     with pytest.raises((AssertionError, ValueError, releases.EngineError), match=r"^(?!error:|warning:)"):
