@@ -6,6 +6,7 @@
 #include "converter/rewriting/constant_folding.hpp"
 #include "ir/layers/gather.hpp"
 #include "ir/layers/matrix.hpp"
+#include "ir/layers/reshaping.hpp"
 
 namespace onnx2ir::passes {
 namespace {
@@ -38,24 +39,33 @@ bool is_transposition(const Tensor& matrix, const Tensor& table) {
   return true;
 }
 
+/// What a table is made of, if it is a transposition; else the table.
+Value stored(Value table) {
+  const auto* permute = table.made_by<Permute>();
+  return permute != nullptr && permute->order == Ints{1, 0} ? table.producer().input(0) : table;
+}
+
+bool are_tied(Value copy, Value table) {
+  if (stored(table) != table) return stored(table) == copy;
+  return table != copy && table.element() == copy.element() && is_transposition(*copy.constant(), *table.constant());
+}
+
 }  // namespace
 
-/// PyTorch's tracer stores a language model's embedding table a second time, transposed, for the last MatMul.
+/// PyTorch's tracer stores a language model's embedding table a second time, transposed, for the last MatMul. ONNX
+/// Runtime GenAI's builder stores only that copy, and transposes it back, which is folded once nothing else reads it.
 std::size_t share_tied_weights(Graph& graph) {
   std::map<Ints, Value> first_table_of_shape;
   std::size_t shared = 0;
   for (Layer& layer : graph) {
-    if (layer.as<Gather>() != nullptr && is_large_matrix(layer.input(0))) {
-      first_table_of_shape.try_emplace(layer.input(0).constant()->shape(), layer.input(0));
+    if (layer.is<Gather>() && is_large_matrix(stored(layer.input(0)))) {
+      first_table_of_shape.try_emplace(layer.input(0).shape().to_ints(), layer.input(0));
     }
     const auto* matmul = layer.as<MatMul>();
     if (matmul == nullptr || !is_large_matrix(layer.input(1))) continue;
     const Value copy = layer.input(1);
     const auto table = first_table_of_shape.find({copy.dim(1).value(), copy.dim(0).value()});
-    if (table == first_table_of_shape.end() || table->second == copy || table->second.element() != copy.element() ||
-        !is_transposition(*copy.constant(), *table->second.constant())) {
-      continue;
-    }
+    if (table == first_table_of_shape.end() || !are_tied(copy, table->second)) continue;
     Graph::set_op(layer, MatMul{matmul->transpose_a, !matmul->transpose_b});
     Graph::set_input(layer, 1, table->second);
     graph.erase_if_dead(copy.producer());

@@ -82,9 +82,10 @@ Names unneeded_objects(const MappingFile& mapping, const LayerUsers& users) {
   Names unneeded;
   for (const auto& [layer, objects] : mapping.layers) unneeded.insert(objects.begin(), objects.end());
   for (const std::string& object : mapping.common) unneeded.erase(object);
-  for (const auto& [layer, objects] : mapping.layers) {
-    if (!users.contains(layer)) continue;
-    for (const std::string& object : objects) unneeded.erase(object);
+  for (const auto& [layer, model] : users) {
+    const auto entry = mapping.layers.find(lower_case(layer));
+    if (entry == mapping.layers.end()) continue;
+    for (const std::string& object : entry->second) unneeded.erase(object);
   }
   return unneeded;
 }
@@ -94,7 +95,7 @@ Report sort_layers(const Request& request, const MappingFile& mapping, const Lay
   Report report;
   std::string missing;
   for (const auto& [layer, model] : users) {
-    const auto entry = mapping.layers.find(layer);
+    const auto entry = mapping.layers.find(lower_case(layer));
     const bool is_listed = entry != mapping.layers.end();
     if (is_listed && !std::ranges::includes(present, entry->second)) {
       missing += fmt::format("{}{} (for {})", missing.empty() ? "" : ", ", layer, quote(model));

@@ -31,14 +31,16 @@ MappingFile parse_mapping_file(std::string_view text) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   MappingFile mapping;
   std::size_t number = 0;
-  for (const std::string_view line : split(text, '\n')) {
+  for (const std::string_view whole : split(text, '\n')) {
     ++number;
+    const std::string_view line = whole.substr(0, whole.find('#'));
     if (line.empty()) continue;
     const std::vector<std::string_view> fields = split(line, ',');
     if (fields.size() != 3 || std::ranges::any_of(fields, &std::string_view::empty)) {
       fail("line {} is {}, but must have the form layer,type,object", number, quote(line.substr(0, kLongestQuotation)));
     }
-    Names& objects = fields[0] == "CommonFile" ? mapping.common : mapping.layers[std::string(fields[0])];
+    const std::string layer = lower_case(fields[0]);
+    Names& objects = layer == "commonfile" ? mapping.common : mapping.layers[layer];
     objects.emplace(fields[2]);
   }
   require(!mapping.layers.empty(), "the mapping lists no layer");

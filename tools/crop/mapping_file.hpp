@@ -12,7 +12,7 @@ using Names = std::set<std::string, std::less<>>;
 /// Which objects of a library each layer needs.
 struct MappingFile {
   Names common;
-  /// For all element types together.
+  /// By the name in lower case, for all element types together.
   std::map<std::string, Names> layers;
 };
 

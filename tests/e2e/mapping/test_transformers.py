@@ -281,3 +281,12 @@ def test_tied_weights_are_stored_once(tmp_path, projection, copies):
     )
     check(proto, tmp_path)
     assert (tmp_path / "model.bin").stat().st_size // table.nbytes == copies
+
+
+def test_a_table_that_is_the_transposed_projection_is_stored_once_and_can_be_compressed(tmp_path):
+    body = "table = Transpose(w) e = Gather(table, ids) y = MatMul(e, w)"
+    proto = model(f"(int64[N] ids) => (float[N,3000] y) {{ {body} }}", w=noise(64, 3000))
+    assert check(proto, tmp_path)["Transpose"] == 0
+    assert (tmp_path / "model.bin").stat().st_size // (4 * 64 * 3000) == 1
+    convert(proto, tmp_path, "--compress-weights", "int8")
+    assert (tmp_path / "model.bin").stat().st_size // (64 * 3000) == 1

@@ -135,8 +135,8 @@ def test_crops_another_back_end_by_its_own_mapping(work, tmp_path):
         (tmp_path / name).write_text(name)
     call("ar", "rc", "gpu.a", *names, cwd=tmp_path)
     (tmp_path / "gpu.cfg").write_text(
-        "CommonFile,common,core.o\nNorm,f32,lrn.o\nNorm,f16,lrn_in_half_precision.o\nNorm,f32,shared.o\n"
-        "Convolution,f32,conv.o\nConvolution,f32,shared.o"
+        "# By hand\nCommonFile,common,core.o\nNORM,f32,lrn.o\nNorm,f16,lrn_in_half_precision.o\nNorm,f32,shared.o\n"
+        "Convolution,f32,conv.o  # large\nConvolution,f32,shared.o"
     )
     crop(f"--modelFile={work}/wanted/model.xml", library=tmp_path / "gpu.a", mapping=tmp_path / "gpu.cfg")
     names.remove("conv.o")
