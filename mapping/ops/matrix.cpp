@@ -99,13 +99,14 @@ std::span<const Row> matrix_rows() {
 }
 
 Value squared_distances(Builder& b, Value rows, Value others) {
-  // From the middle of the others, the rows are as short as they can be.
-  const Value middle = b.reduce(Reduce::Operation::mean, others, {0});
-  const Value x = b.sub(rows, middle);
-  const Value y = b.sub(others, middle);
+  // From the middle of the others, the rows are as short as they can be. There is no Sub, and no factor after the
+  // product: OpenVINO would replace those, and forget their precision.
+  const Value shift = b.mul(b.reduce(Reduce::Operation::mean, others, {0}), -1);
+  const Value x = b.add(rows, shift);
+  const Value y = b.add(others, shift);
   const Value lengths = b.add(b.reduce(Reduce::Operation::sum, b.mul(x, x), {1}),
                               b.reduce(Reduce::Operation::sum, b.mul(y, y), {1}, false));
-  return b.max(b.sub(lengths, b.mul(b.matmul(x, y, false, true), 2)), 0);
+  return b.max(b.add(lengths, b.matmul(x, b.mul(y, -2), false, true)), 0);
 }
 
 }  // namespace onnx2ir::mapping
