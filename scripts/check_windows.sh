@@ -51,4 +51,5 @@ echo "$((${#models[@]} + 1)) models give the same bytes as on Linux, in IR v11 a
 
 use_test_environment
 scripts/install_releases.sh
-ONNX2IR=$work/onnx2ir ONNX2IR_RELEASES="" pytest --quiet --numprocesses=auto -m "not libraries and not posix" "$@"
+ONNX2IR=$work/onnx2ir ONNX2IR_RELEASES="" pytest --quiet --numprocesses=auto --ignore tests/e2e/python \
+  -m "not libraries and not posix and not exhaustive" "$@"

@@ -76,7 +76,8 @@ std::string without_call_stack(const char* message) {
 
 void OpenVino::check(int status) const {
   if (status == 0) return;
-  const std::string message = without_call_stack(library_.function<const char*()>("ov_get_last_err_msg")());
+  const Handle text(library_.function<void*()>("ov_get_last_err_msg")(), library_.function<void(void*)>("ov_free"));
+  const std::string message = text ? without_call_stack(static_cast<const char*>(text.get())) : "";
   throw Error(message.empty() ? fmt::format("status {}", status) : message);
 }
 

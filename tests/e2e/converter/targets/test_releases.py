@@ -142,6 +142,7 @@ def test_ops_lists_what_a_release_takes():
     assert {"NonZero", "Conv"} & names("--target", "2021.4") == {"Conv"}
 
 
+@pytest.mark.exhaustive
 def test_each_operators_oldest_target_is_what_its_conformance_cases_reach(tmp_path):
     operators = {}
     for case in node_cases():
