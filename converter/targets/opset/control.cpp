@@ -53,6 +53,26 @@ void change_outputs(Builder& b, const Layer& layer, std::size_t first, std::size
   }
 }
 
+bool has_open_sizes(Value value) { return value.type().shape && !value.type().is_static(); }
+
+/// A copy of the If's branch that gives each dynamic result `count` times, along a new first axis.
+std::shared_ptr<Graph> stacking_branch(Builder& b, const Layer& layer, const Graph& branch, std::size_t count) {
+  auto copy = std::make_shared<Graph>();
+  Builder body = b.nested(*copy);
+  Values arguments;
+  for (const Layer* input : branch.inputs())
+    arguments.push_back(copy->add_input(input->name(), input->output().type()));
+  const Values results = inlined(body, branch, arguments);
+  body.set_name(layer.name() + "/stack");
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    const Value result = results[index];
+    copy->add_output(branch.outputs()[index]->name(), has_open_sizes(layer.output(index))
+                                                          ? body.concat(Values(count, body.unsqueeze(result, {0})))
+                                                          : result);
+  }
+  return copy;
+}
+
 /// A 0 that is not a constant, so that OpenVINO cannot optimise away what uses it.
 Value computed_zero(Builder& body) { return body.min(body.graph().inputs().front()->output(), 0); }
 
@@ -120,14 +140,25 @@ Values select_branch(Builder& b, const Layer& layer) {
   return results;
 }
 
+/// A branch learns how much to copy out only when the result's shape changes, so the two must never give the same.
+Values tell_branches_apart(Builder& b, const Layer& layer) {
+  const auto* choice = layer.as<If>();
+  if (choice == nullptr || std::ranges::none_of(layer.outputs(), has_open_sizes)) return {};
+  const If stacking{stacking_branch(b, layer, *choice->then_body, 1), stacking_branch(b, layer, *choice->else_body, 2)};
+  Values outputs = b.emit_all(stacking, layer.inputs());
+  for (std::size_t index = 0; index < outputs.size(); ++index) {
+    if (has_open_sizes(layer.output(index))) outputs[index] = b.gather(outputs[index], b.scalar(ElementType::i64, 0));
+  }
+  return outputs;
+}
+
 /// The plugin prepares the layers after an If before it knows the sizes that the branch gives. A target shape that
 /// depends on data makes it wait. A Reshape would be cheaper, but can be left pointing to the old memory.
 Values await_branch(Builder& b, const Layer& layer) {
-  const auto is_dynamic = [](Value output) { return output.type().shape && !output.type().is_static(); };
-  if (!layer.is<If>() || std::ranges::none_of(layer.outputs(), is_dynamic)) return {};
+  if (!layer.is<If>() || std::ranges::none_of(layer.outputs(), has_open_sizes)) return {};
   Values outputs = b.emit_all(layer.op(), layer.inputs());
   for (Value& output : outputs) {
-    if (!is_dynamic(output)) continue;
+    if (!has_open_sizes(output)) continue;
     const Value sizes = b.shape_of(output);
     const Value target = b.min(sizes, b.add(sizes, b.cast(layer.input(0), ElementType::i64)));
     output = b.emit(xml::Rearranged{Broadcast{}, {output.type()}}, {output, target});

@@ -4,6 +4,7 @@
 
 #include "converter/rewriting/patterns.hpp"
 #include "converter/targets/opset/rewrites.hpp"
+#include "ir/layers/basic.hpp"
 #include "ir/layers/gather.hpp"
 #include "ir/layers/reshaping.hpp"
 #include "ir/layers/selection.hpp"
@@ -75,6 +76,18 @@ Values shield_from_reshaping(Builder& b, const Layer& layer) {
   };
   const Value y = b.emit(layer.op(), {is_before ? shielded(layer.input(0)) : layer.input(0), layer.input(1)});
   return {is_after ? shielded(y) : y};
+}
+
+/// The plugin computes in place after the reshaping, and so overwrites the input that others have yet to read.
+Values copy_shared_input(Builder& b, const Layer& layer) {
+  if (!layer.traits().only_reshapes || !layer.input(0).producer().is<Input>()) return {};
+  const Value x = layer.input(0);
+  const auto is_elementwise = [](const Use& use) { return use.layer->is<Eltwise, Activation, Clamp, Select>(); };
+  if (!is_float(x.element()) || !x.type().is_static() || has_one_reader(x)) return {};
+  if (std::ranges::none_of(layer.output().uses(), is_elementwise)) return {};
+  Values inputs = layer.inputs();
+  inputs[0] = b.max(x, x);
+  return b.emit_all(layer.op(), inputs);
 }
 
 Values select_flat(Builder& b, const Layer& layer) {

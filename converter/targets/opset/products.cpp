@@ -108,6 +108,24 @@ Values put_thin_weights_first(Builder& b, const Layer& layer) {
   return is_one_matrix && layer.input(0).rank() >= weights.rank() ? Values() : with_weights_first(b, layer);
 }
 
+/// The plugin's kernel for matrices of up to 2 x 2 overlooks the transposition of a row or a column.
+Values reshape_transposed_vectors(Builder& b, const Layer& layer) {
+  if (!layer.is<MatMul>() || layer.input(0).rank() < 3 || layer.input(1).rank() < 3) return {};
+  const auto may_be_small = [](Value x) {
+    return std::all_of(x.shape().end() - 2, x.shape().end(),
+                       [](const Dim& size) { return !size.is_static() || size.value() <= 2; });
+  };
+  if (!std::ranges::all_of(layer.inputs(), may_be_small)) return {};
+  MatMul op = *layer.as<MatMul>();
+  const auto untransposed = [&b](Value x, bool& is_transposed) {
+    if (!is_transposed || (x.dim(-1) != 1 && x.dim(-2) != 1)) return x;
+    is_transposed = false;
+    return x.dim(-1) == 1 ? b.unsqueeze(b.squeeze(x, {-1}), {-2}) : b.unsqueeze(b.squeeze(x, {-2}), {-1});
+  };
+  const Values inputs{untransposed(layer.input(0), op.transpose_a), untransposed(layer.input(1), op.transpose_b)};
+  return inputs == layer.inputs() ? Values() : b.emit_all(op, inputs);
+}
+
 /// The fully connected layer that would take the product's place lacks its mark of precision.
 Values put_precise_weights_first(Builder& b, const Layer& layer) {
   if (!layer.is<MatMul>() || !layer.is_precise() || layer.output().element() != ElementType::f32) return {};

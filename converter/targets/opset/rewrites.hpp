@@ -78,6 +78,7 @@ Values copy_aliased_states(Builder& b, const Layer& layer);
 Values keep_loop_unfolded(Builder& b, const Layer& layer);
 Values arrange_loop(Builder& b, const Layer& layer);
 Values select_branch(Builder& b, const Layer& layer);
+Values tell_branches_apart(Builder& b, const Layer& layer);
 Values await_branch(Builder& b, const Layer& layer);
 
 // fourier.cpp
@@ -140,6 +141,7 @@ Values multiply_matrices_only(Builder& b, const Layer& layer);
 Values repeat_for_stacked_weights(Builder& b, const Layer& layer);
 Values put_thin_weights_first(Builder& b, const Layer& layer);
 Values put_precise_weights_first(Builder& b, const Layer& layer);
+Values reshape_transposed_vectors(Builder& b, const Layer& layer);
 Values guard_empty_sums(Builder& b, const Layer& layer);
 Values guard_empty_reductions(Builder& b, const Layer& layer);
 
@@ -160,6 +162,7 @@ Values join_constants_flat(Builder& b, const Layer& layer);
 Values select_scalar_slope(Builder& b, const Layer& layer);
 Values squeeze_before_reshaping(Builder& b, const Layer& layer);
 Values shield_from_reshaping(Builder& b, const Layer& layer);
+Values copy_shared_input(Builder& b, const Layer& layer);
 Values select_flat(Builder& b, const Layer& layer);
 Values compare_before_non_zero(Builder& b, const Layer& layer);
 Values select_computed_slopes(Builder& b, const Layer& layer);

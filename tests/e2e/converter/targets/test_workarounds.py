@@ -129,6 +129,13 @@ CASES = {
     "empty-sum": case(
         "float[M,K] x, float[K,N] w", "m = MatMul(x, w) y = Sigmoid(m)", {}, {"x": noise(2, 0), "w": noise(0, 3)}
     ),
+    "changed-branch": case(
+        "bool c, float[N,8] x",
+        "y = If(c) <then_branch = a () => (p) { p = Abs(x) }, else_branch = b () => (q) { q = Neg(x) }>",
+        {"c": True},
+        {"c": False},
+        {"c": True},
+    ),
     "dynamic-branch": case(
         "bool c, float[N,2,4,4] x",
         "v = If(c) <then_branch = a () => (p) { p = Relu(x) }, else_branch = b () => (q) { q = Tanh(x) }> "
@@ -279,6 +286,10 @@ CASES = {
         "float[2,2,9] x", "u = Unsqueeze(x, a) m = ReduceMean(u, b) y = Sub(u, m)", a=[1], b=[3]
     ),
     "high-rank-select": case("float[2,1,3,1,3,8] x", "y = Trilu(x)"),
+    "tiny-transposed-product": case("float[N,2,1] x", "t = Transpose<perm = [0,2,1]>(x) y = MatMul(x, t)"),
+    "reshaped-input": case(
+        "float[3,8,4] x", "f = Flatten<axis = 2>(x) y = Mul(f, k) z = GlobalMaxPool(x)", outputs="y, z", k=noise(4)
+    ),
     "short-broadcast": case("float[4,5,6] x, float[1] v, int64[1] s", "e = Expand(v, s) y = Add(e, x)", {"s": [6]}),
     "scalar-slope": case("float x", "y = LeakyRelu(x)"),
     "thin-reflection": case("float[1,1,1,4] x", 'y = Pad<mode = "reflect">(x, p)', p=[0, 0, 0, 2, 0, 0, 0, 1]),
