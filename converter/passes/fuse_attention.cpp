@@ -148,7 +148,8 @@ Values fuse_attention(Builder& b, const Layer& layer) {
   const Value query = unscaled(product.input(0), scale);
   Value key = unscaled(product.input(1), scale);
   if (query.rank() != rank || key.rank() != rank || layer.input(1).rank() != rank) return {};
-  if (!std::isnormal(static_cast<float>(scale))) return {};
+  // With heads of size 1 it is only an outer product.
+  if (!std::isnormal(static_cast<float>(scale)) || query.dim(-1) == 1) return {};
   if (!product.as<MatMul>()->transpose_b) key = untransposed(b, key);
   const Value value = matmul->transpose_b ? b.swap_axes(layer.input(1), -2, -1) : layer.input(1);
 

@@ -55,6 +55,9 @@ void change_outputs(Builder& b, const Layer& layer, std::size_t first, std::size
 
 bool has_open_sizes(Value value) { return value.type().shape && !value.type().is_static(); }
 
+/// The Broadcast that has to wait for an If takes at most six axes.
+bool can_be_stacked(Value result) { return has_open_sizes(result) && result.rank() < 6; }
+
 /// A copy of the If's branch that gives each dynamic result `count` times, along a new first axis.
 std::shared_ptr<Graph> stacking_branch(Builder& b, const Layer& layer, const Graph& branch, std::size_t count) {
   auto copy = std::make_shared<Graph>();
@@ -66,7 +69,7 @@ std::shared_ptr<Graph> stacking_branch(Builder& b, const Layer& layer, const Gra
   body.set_name(layer.name() + "/stack");
   for (std::size_t index = 0; index < results.size(); ++index) {
     const Value result = results[index];
-    copy->add_output(branch.outputs()[index]->name(), has_open_sizes(layer.output(index))
+    copy->add_output(branch.outputs()[index]->name(), can_be_stacked(layer.output(index))
                                                           ? body.concat(Values(count, body.unsqueeze(result, {0})))
                                                           : result);
   }
@@ -143,11 +146,11 @@ Values select_branch(Builder& b, const Layer& layer) {
 /// A branch learns how much to copy out only when the result's shape changes, so the two must never give the same.
 Values tell_branches_apart(Builder& b, const Layer& layer) {
   const auto* choice = layer.as<If>();
-  if (choice == nullptr || std::ranges::none_of(layer.outputs(), has_open_sizes)) return {};
+  if (choice == nullptr || std::ranges::none_of(layer.outputs(), can_be_stacked)) return {};
   const If stacking{stacking_branch(b, layer, *choice->then_body, 1), stacking_branch(b, layer, *choice->else_body, 2)};
   Values outputs = b.emit_all(stacking, layer.inputs());
   for (std::size_t index = 0; index < outputs.size(); ++index) {
-    if (has_open_sizes(layer.output(index))) outputs[index] = b.gather(outputs[index], b.scalar(ElementType::i64, 0));
+    if (can_be_stacked(layer.output(index))) outputs[index] = b.gather(outputs[index], b.scalar(ElementType::i64, 0));
   }
   return outputs;
 }

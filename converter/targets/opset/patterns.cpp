@@ -4,7 +4,6 @@
 
 #include "converter/rewriting/patterns.hpp"
 #include "converter/targets/opset/rewrites.hpp"
-#include "ir/layers/basic.hpp"
 #include "ir/layers/gather.hpp"
 #include "ir/layers/reshaping.hpp"
 #include "ir/layers/selection.hpp"
@@ -78,11 +77,14 @@ Values shield_from_reshaping(Builder& b, const Layer& layer) {
   return {is_after ? shielded(y) : y};
 }
 
-/// The plugin computes in place after the reshaping, and so overwrites the input that others have yet to read.
-Values copy_shared_input(Builder& b, const Layer& layer) {
-  if (!layer.traits().only_reshapes || !layer.input(0).producer().is<Input>()) return {};
+/// The plugin computes in place after the reshaping, and so overwrites what others have yet to read.
+Values copy_before_reshaping(Builder& b, const Layer& layer) {
+  if (!layer.traits().only_reshapes || layer.input(0).constant() != nullptr) return {};
   const Value x = layer.input(0);
-  const auto is_elementwise = [](const Use& use) { return use.layer->is<Eltwise, Activation, Clamp, Select>(); };
+  const auto is_elementwise = [](const Use& use) {
+    return (use.layer->traits().elementwise || use.layer->is<ScaleShift>()) &&
+           same_shape(use.layer->input(use.input), use.layer->output());
+  };
   if (!is_float(x.element()) || !x.type().is_static() || has_one_reader(x)) return {};
   if (std::ranges::none_of(layer.output().uses(), is_elementwise)) return {};
   Values inputs = layer.inputs();

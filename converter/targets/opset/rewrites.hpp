@@ -162,7 +162,7 @@ Values join_constants_flat(Builder& b, const Layer& layer);
 Values select_scalar_slope(Builder& b, const Layer& layer);
 Values squeeze_before_reshaping(Builder& b, const Layer& layer);
 Values shield_from_reshaping(Builder& b, const Layer& layer);
-Values copy_shared_input(Builder& b, const Layer& layer);
+Values copy_before_reshaping(Builder& b, const Layer& layer);
 Values select_flat(Builder& b, const Layer& layer);
 Values compare_before_non_zero(Builder& b, const Layer& layer);
 Values select_computed_slopes(Builder& b, const Layer& layer);

@@ -287,7 +287,7 @@ CASES = {
     ),
     "high-rank-select": case("float[2,1,3,1,3,8] x", "y = Trilu(x)"),
     "tiny-transposed-product": case("float[N,2,1] x", "t = Transpose<perm = [0,2,1]>(x) y = MatMul(x, t)"),
-    "reshaped-input": case(
+    "shared-reshape": case(
         "float[3,8,4] x", "f = Flatten<axis = 2>(x) y = Mul(f, k) z = GlobalMaxPool(x)", outputs="y, z", k=noise(4)
     ),
     "short-broadcast": case("float[4,5,6] x, float[1] v, int64[1] s", "e = Expand(v, s) y = Add(e, x)", {"s": [6]}),
