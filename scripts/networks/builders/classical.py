@@ -25,7 +25,7 @@ PIPELINES: dict[str, list[Stage]] = {
     "svc": [SCALER, ("svm.SVC", {})],
     "svc_probabilities": [SCALER, ("svm.SVC", {"probability": True, "kernel": "poly"})],
     "svr": [("preprocessing.MinMaxScaler", {}), ("svm.SVR", {})],
-    "linear_svc": [SCALER, ("svm.LinearSVC", {})],
+    "linear_svc": [("svm.LinearSVC", {})],
     "nearest_neighbours": [SCALER, ("neighbors.KNeighborsClassifier", {})],
     "naive_bayes": [("naive_bayes.GaussianNB", {})],
     "perceptrons": [SCALER, ("neural_network.MLPClassifier", {"max_iter": 1000})],
@@ -46,7 +46,7 @@ def wine() -> tuple[Any, Any, list[Feed]]:
 
     samples, classes = load_wine(return_X_y=True)
     others = (samples * np.random.default_rng(0).normal(1, 0.05, samples.shape)).astype(np.float32)
-    return samples.astype(np.float32), classes, [{"X": others}, {"X": others[100:107]}]
+    return samples.astype(np.float32), classes, [{"X": others}, {"X": others[::26]}]
 
 
 def build_pipeline(stages: list[Stage], target: Path) -> list[Feed]:
@@ -59,7 +59,9 @@ def build_pipeline(stages: list[Stage], target: Path) -> list[Feed]:
     for name, settings in stages:
         module, kind = name.split(".")
         steps.append(getattr(importlib.import_module(f"sklearn.{module}"), kind)(**settings))
-    target.write_bytes(skl2onnx.to_onnx(make_pipeline(*steps).fit(samples, classes), samples[:1]).SerializeToString())
+    # skl2onnx cannot export a pipeline that ends in a LinearSVC.
+    estimator = make_pipeline(*steps) if len(steps) > 1 else steps[0]
+    target.write_bytes(skl2onnx.to_onnx(estimator.fit(samples, classes), samples[:1]).SerializeToString())
     return feeds
 
 
