@@ -26,6 +26,7 @@ TOOLS = Path(sys.executable).parent
 XML = "openvino_model.xml"
 EXACT = {"INFERENCE_PRECISION_HINT": "f32", "KV_CACHE_PRECISION": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0}
 WINDOW, NEW_TOKENS = 512, 32
+PROMPT_LENGTHS = (16, 1024)
 NNCF = """
 import sys, nncf, openvino
 source, target, bits, group = sys.argv[1:]
@@ -56,15 +57,20 @@ def perplexity(folder: Path, tokens: list[int]) -> float:
     return float(np.exp(np.mean(losses)))
 
 
-def tokens_per_second(folders: list[Path], prompt: list[int], rounds: int) -> list[float]:
-    """From the median time between two tokens. The pipelines take turns, with their default settings."""
-    pipelines = [openvino_genai.LLMPipeline(folder, "CPU") for folder in folders]
-    gaps: list[list[float]] = [[] for _ in folders]
-    for _ in range(rounds):
-        for pipeline, found in zip(pipelines, gaps, strict=True):
-            result = pipeline.generate(openvino.Tensor(np.array([prompt])), max_new_tokens=NEW_TOKENS, ignore_eos=True)
-            found += list(np.diff(result.perf_metrics.raw_metrics.m_new_token_times))
-    return [1000 / statistics.median(found) for found in gaps]
+def tokens_per_second(folders: list[Path], prompts: list[list[int]], rounds: int) -> list[list[float]]:
+    """For each prompt and folder, from the median time between two tokens, with the default settings.
+
+    The pipelines take turns. Each round loads them anew and in the other order, since their place in memory matters.
+    """
+    gaps: list[dict[Path, list[float]]] = [{folder: [] for folder in folders} for _ in prompts]
+    for turn in range(rounds):
+        pipelines = {folder: openvino_genai.LLMPipeline(folder, "CPU") for folder in folders[:: -1 if turn % 2 else 1]}
+        for prompt, found in zip(prompts, gaps, strict=True):
+            for folder, pipeline in pipelines.items():
+                ids = openvino.Tensor(np.array([prompt]))
+                result = pipeline.generate(ids, max_new_tokens=NEW_TOKENS, ignore_eos=True)
+                found[folder] += list(np.diff(result.perf_metrics.raw_metrics.m_new_token_times))
+    return [[1000 / statistics.median(found[folder]) for folder in folders] for found in gaps]
 
 
 def print_row(*cells: object) -> None:
@@ -77,7 +83,7 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     parser.add_argument("--group-size", default="64", help="for the others' int4, which must fit every layer")
     parser.add_argument("--tokens", type=int, default=8192, help="how much of the text to read")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=4)
     args = parser.parse_args()
     tokenizer = Tokenizer.from_file(str(args.export / "tokenizer.json"))
     tokens = tokenizer.encode(args.text.read_text(encoding="utf-8")).ids[: args.tokens]
@@ -109,8 +115,8 @@ def main() -> None:
         cost(*export, "--model", args.model, "--weight-format", bits, *grouping, theirs)
         for file in theirs.glob("openvino_*tokenizer.*"):
             shutil.copy(file, ours)
-        for length in (16, 1024):
-            speeds = tokens_per_second([ours, theirs], tokens[:length], args.rounds)
+        measured = tokens_per_second([ours, theirs], [tokens[:length] for length in PROMPT_LENGTHS], args.rounds)
+        for length, speeds in zip(PROMPT_LENGTHS, measured, strict=True):
             print_row(bits, length, *(f"{speed:.1f}" for speed in speeds), f"{speeds[0] / speeds[1]:.2f}")
 
 
