@@ -1,5 +1,6 @@
 #include "support/file.hpp"
 #include <algorithm>
+#include <bit>
 #include <stdexcept>
 #include <tuple>
 #include "support/path.hpp"
@@ -15,7 +16,7 @@ constexpr std::size_t kLargestTransfer = 1U << 30U;
 constexpr std::wstring_view kExtended = LR"(\\?\)";
 constexpr std::wstring_view kExtendedShare = LR"(\\?\UNC)";
 
-HANDLE native(std::intptr_t handle) { return reinterpret_cast<HANDLE>(handle); }
+HANDLE native(std::intptr_t handle) { return std::bit_cast<HANDLE>(handle); }
 
 /// The form of a path that may be longer than 260 characters, whatever the system's settings.
 std::wstring extended(const std::string& path) {
@@ -84,6 +85,7 @@ File::~File() {
   if (is_open()) CloseHandle(native(handle_));
 }
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): POSIX needs the file for it.
 bool File::is_one_too_many() const { return false; }
 
 File::Kind File::kind() const {
@@ -138,6 +140,7 @@ void File::prepare_to_replace(const std::string& old_path) const {
   if (path_exists(old_path)) check(FlushFileBuffers(native(handle_)) != 0);
 }
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): POSIX needs the file for it.
 void File::give_name(const std::string& /*path*/) { throw std::logic_error("Windows has no nameless files"); }
 
 void File::close() { check(CloseHandle(native(std::exchange(handle_, kClosed))) != 0); }

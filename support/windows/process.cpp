@@ -11,7 +11,7 @@ std::vector<std::string> program_arguments(int /*count*/, char** /*values*/) {
   wchar_t** const words = CommandLineToArgvW(GetCommandLineW(), &count);
   std::vector<std::string> arguments;
   for (int index = 1; index < count; ++index) arguments.push_back(win32::narrow(words[index]));
-  LocalFree(words);
+  LocalFree(static_cast<HLOCAL>(words));
   return arguments;
 }
 
