@@ -28,7 +28,7 @@ def chosen():
 
 
 @functools.cache
-def worker(release):
+def worker(release, is_native):
     python, environment = sys.executable, dict(os.environ)
     if release != LATEST:
         folder = HOME / release
@@ -36,19 +36,19 @@ def worker(release):
         python = HOME / "python/bin/python"
         libraries = [folder / "openvino/libs", folder / "cv2", HOME / "python/lib"]
         environment |= {"PYTHONPATH": str(folder), "LD_LIBRARY_PATH": os.pathsep.join(map(str, libraries))}
-    if "ONNX2IR_RELEASES" not in os.environ:
+    if not is_native and "ONNX2IR_RELEASES" not in os.environ:
         # The same kernels on every machine, so that a fault shows in all of CI's runs or in none.
         environment |= {"ONEDNN_MAX_CPU_ISA": "AVX2", "DNNL_MAX_CPU_ISA": "AVX2"}
     command = [python, "-W", "ignore", Path(__file__).with_name("release_worker.py"), release]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment)
 
 
-def run_in(release, xml, *feeds):
-    """The outputs for each feed, from one infer request."""
+def run_in(release, xml, *feeds, native=False):
+    """The outputs for each feed, from one infer request. Its kernels are AVX2's, unless `native`."""
     files = [xml.with_name(f"inference_{index}.npz") for index in range(len(feeds))]
     for file, feed in zip(files, feeds, strict=True):
         np.savez(file, **feed)
-    process = worker(release)
+    process = worker(release, native)
     print(json.dumps([str(xml), *map(str, files)]), file=process.stdin, flush=True)
     answer = process.stdout.readline()
     if not answer:

@@ -176,6 +176,10 @@ void copy_dynamic_inputs(Graph& graph);
 void give_outputs_lasting_layers(Graph& graph);
 void keep_activations_unquantized(Graph& graph);
 
+// fused_kernels.cpp
+Values classify_by_comparing(Builder& b, const Layer& layer);
+Values copy_before_erf(Builder& b, const Layer& layer);
+
 // post_ops.cpp
 Values shield_channel_constants(Builder& b, const Layer& layer);
 Values shield_reduced_integers(Builder& b, const Layer& layer);

@@ -24,7 +24,7 @@ BEYOND_OPENVINO = {
     r"(expm1|log1p)_special_values_float64|log1p_near_negative_one_float64": "f64 in f32",
     r"mod_float_edge_cases_fmod_0_float64": "f64 in f32",
     r"logsoftmax_tied_maxima.*": "f64 in f32",
-    r"reduce_log_sum_exp_(default_axes_keepdims_(example|random)|empty_set)_expanded_ver29": "f64 in f32",
+    r"reduce_log_sum_exp_empty_set_expanded_ver29": "f64 in f32",
     r"(un)?pack_uint32_axis_expanded": "u32",
 }
 # Converted with this warning. The expected outputs are not ONNX Runtime's, whose outputs count instead.

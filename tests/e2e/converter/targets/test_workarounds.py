@@ -145,6 +145,12 @@ CASES = {
     "sought-infinity": case(
         "float[2,2] x", "m = ReduceMax(x, a) y = IsInf(m)", {"x": floats([-INF, -INF], [-INF, 1])}, a=[1]
     ),
+    "classified-operand": case(
+        "float[4] x",
+        "a = Neg(x) n = IsNaN(a) i = IsInf(a) bad = Or(n, i) y = Where(bad, zero, a)",
+        {"x": floats(NAN, -INF, INF, 3)},
+        zero=np.float32(0),
+    ),
     "softplus-tail": case("float[3] x", "s = Softplus(x) y = Log(s)", {"x": floats(-40, -18, 3)}),
     "infinite-divisor": case("float[2] x, float[2] d", "y = Mod<fmod = 1>(x, d)", {"d": floats(INF, 2)}),
     "special-arguments": case(
@@ -290,6 +296,7 @@ CASES = {
     "shared-reshape": case(
         "float[3,8,4] x", "f = Flatten<axis = 2>(x) y = Mul(f, k) z = GlobalMaxPool(x)", outputs="y, z", k=noise(4)
     ),
+    "shared-erf-operand": case("float[3,8] x", "a = Abs(x) e = Erf(a) y = Add(e, a)"),
     "short-broadcast": case("float[4,5,6] x, float[1] v, int64[1] s", "e = Expand(v, s) y = Add(e, x)", {"s": [6]}),
     "scalar-slope": case("float x", "y = LeakyRelu(x)"),
     "thin-reflection": case("float[1,1,1,4] x", 'y = Pad<mode = "reflect">(x, p)', p=[0, 0, 0, 2, 0, 0, 0, 1]),
@@ -321,14 +328,16 @@ CASES = {
 }
 
 NEEDS_AVX_512 = {"one-column", "one-dynamic-column", "dynamic-quantization", "precise-product"}
+# OpenVINO cannot build its FFT kernel for AVX2 on a processor that has AVX-512.
+NATIVE_ONLY = {"dft-length"}
 # These read memory that may happen to be right.
 NOT_ALWAYS_STRUCK = {"dynamic-branch", "deep-crop"}
 # Only a classic IR has the pattern, so test_classic_reading.py shows the need.
 STRUCK_ELSEWHERE = {"shared-iterator-input"}
 
 
-def assert_right(release, xml, example):
-    for got, feed in zip(releases.run_in(release, xml, *example.feeds), example.feeds, strict=True):
+def assert_right(release, xml, example, native=False):
+    for got, feed in zip(releases.run_in(release, xml, *example.feeds, native=native), example.feeds, strict=True):
         want = example.want or run_onnxruntime(example.proto, feed)
         assert_same(as_given_by(release, got, want), want)
 
@@ -341,7 +350,9 @@ def test_each_workaround_has_a_case():
 def test_the_workaround_gives_the_right_result(name, tmp_path):
     example, release = CASES[name], RELEASES[name][0]
     xml = convert(example.proto, tmp_path, "--target", release, *example.flags)
-    assert_right(release, xml, example)
+    assert_right(release, xml, example, native=True)
+    if name not in NATIVE_ONLY:
+        assert_right(release, xml, example)
     for feed in example.feeds:
         assert_same(run_builtin(xml, feed), example.want or run_onnxruntime(example.proto, feed))
 
