@@ -20,6 +20,8 @@ float within(float value, float low, float high) {
   return value < high ? value : high;
 }
 
+float square(float value) { return value * value; }
+
 /// Halves go to the even neighbour. For magnitudes below 2^22.
 float nearest(float value) {
   constexpr float kNoFraction = 0x1.8p23F;
@@ -36,38 +38,44 @@ void widen(std::size_t count, const float* __restrict values, float* __restrict 
 
 /// The parts of a group's range that the candidates cut off at its low and its high end.
 constexpr auto kClippings = std::to_array<std::pair<float, float>>(
-    {{0, 0}, {0.04F, 0}, {0, 0.04F}, {0.03F, 0.03F}, {0.08F, 0.02F}, {0.02F, 0.08F}, {0.06F, 0.06F}, {-0.02F, -0.02F}});
+    {{0, 0}, {0.02F, 0}, {0, 0.02F}, {0.02F, 0.02F}, {-0.02F, 0}, {0, -0.02F}, {-0.02F, -0.02F}, {0.04F, 0.04F}});
 
-/// A candidate settles the levels. The scale that fits those best then follows by least squares.
+/// Least squares would clip the largest weights and shrink them all, which harms a language model more than plain
+/// rounding does. So errors count to the fourth power, and the scale leaves the error at right angles to the weights.
 void search_lanes(const std::vector<Lanes>& weights, Lanes& scales, Lanes& zeros) {
   Lanes low{};
   Lanes high{};
   for (const Lanes& row : weights) widen(row.size(), row.data(), low.data(), high.data());
-  Lanes best{};
+  Lanes least;
+  least.fill(std::numeric_limits<float>::infinity());
   for (const auto& [below, above] : kClippings) {
+    const float kept = 1 - below - above;
     Lanes inverse{};
     Lanes zero{};
     for (std::size_t lane = 0; lane < zero.size(); ++lane) {
       const float range = high[lane] - low[lane];
-      inverse[lane] = kTop / (range * (1 - below - above) + std::numeric_limits<float>::min() * 32);
+      inverse[lane] = kTop / (range * kept + std::numeric_limits<float>::min() * 32);
       zero[lane] = nearest(within(-(low[lane] + range * below) * inverse[lane], 0, kTop));
     }
+    Lanes errors{};
     Lanes products{};
     Lanes squares{};
     for (const Lanes& row : weights) {
       for (std::size_t lane = 0; lane < row.size(); ++lane) {
-        const float steps = within(nearest(row[lane] * inverse[lane]), -zero[lane], kTop - zero[lane]);
-        products[lane] += steps * row[lane];
-        squares[lane] += steps * steps;
+        const float exact = row[lane] * inverse[lane];
+        const float steps = within(nearest(exact), -zero[lane], kTop - zero[lane]);
+        errors[lane] += square(square(steps - exact));
+        products[lane] += steps * exact;
+        squares[lane] += square(exact);
       }
     }
     for (std::size_t lane = 0; lane < zero.size(); ++lane) {
-      const float scale = products[lane] / (squares[lane] > 0 ? squares[lane] : 1);
-      const float explained = scale * products[lane];
-      const bool is_better = explained > best[lane];
+      const float error = errors[lane] * square(square(kept));
+      const float scale = squares[lane] / (products[lane] > 0 ? products[lane] : 1) / inverse[lane];
+      const bool is_better = error < least[lane];
       scales[lane] = is_better ? scale : scales[lane];
       zeros[lane] = is_better ? zero[lane] : zeros[lane];
-      best[lane] = is_better ? explained : best[lane];
+      least[lane] = is_better ? error : least[lane];
     }
   }
 }

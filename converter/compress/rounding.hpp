@@ -21,7 +21,7 @@ struct GroupTile {
   std::size_t lane_step;
 };
 
-/// Finds for each group the grid of 16 levels with the least squared error, among a few that clip more or less.
+/// Finds for each group the grid of 16 levels that suits it best, among a few that clip more or less.
 void search_grids(const GroupTile& tile, float* scales, float* zeros);
 
 /// Widens each range to take in the value at its place.

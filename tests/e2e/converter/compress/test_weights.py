@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import releases
 from harness import CORE, assert_same, convert, model, noise, onnx2ir, refusal, run_builtin, save
+from numpy.linalg import norm
 
 EXACT = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0}
 
@@ -31,13 +32,13 @@ def levels_in(xml):
     return [(kind, shape) for kind, shape in found if kind in ("u4", "u8") and 1 not in shape]
 
 
-def spanning_error(weights, top, group):
-    """The error of grids that reach from each group's lowest weight to its highest, as NNCF's do."""
+def spanning_errors(weights, top, group):
+    """The errors of grids that reach from each group's lowest weight to its highest, as NNCF's do."""
     groups = weights.reshape(-1, group, weights.shape[1])
     low, high = np.minimum(groups.min(1, keepdims=True), 0), np.maximum(groups.max(1, keepdims=True), 0)
     scale = (high - low) / top
     zero = np.round(-low / scale)
-    return np.linalg.norm((np.clip(np.round(groups / scale + zero), 0, top) - zero) * scale - groups)
+    return ((np.clip(np.round(groups / scale + zero), 0, top) - zero) * scale - groups).ravel()
 
 
 @pytest.mark.parametrize("transposed", [False, True])
@@ -61,9 +62,12 @@ def test_the_weights_are_at_least_as_close_as_plain_rounding(depth, flags, kind,
     feed = {"x": np.eye(depth, dtype=np.float32)}
     seen = CORE.compile_model(xml, "CPU", EXACT)(feed)[0]
     assert_same(run_builtin(xml, feed)[:1], [seen], rtol=2e-3)
-    error = np.linalg.norm(seen - weights)
-    assert error <= spanning_error(weights, 15 if kind == "u4" else 255, group) * (0.96 if kind == "u4" else 1.001)
-    assert f"seen {100 * error / np.linalg.norm(weights):.1f}%" in summary
+    errors, plain_errors = (seen - weights).ravel(), spanning_errors(weights, 15 if kind == "u4" else 255, group)
+    for power in (2, 4):
+        assert norm(errors, power) <= norm(plain_errors, power) * (0.99 if kind == "u4" else 1.001)
+    # A scale fitted by least squares would shrink the weights by about 1%.
+    assert np.vdot(seen, weights) / np.vdot(weights, weights) == pytest.approx(1, abs=4e-3)
+    assert f"seen {100 * norm(errors) / norm(weights):.1f}%" in summary
 
 
 def test_four_bits_are_not_for_releases_that_misread_them(tmp_path):
