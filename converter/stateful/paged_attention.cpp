@@ -59,6 +59,33 @@ Value guarded_result(const Layer& attention) {
                                                                                                      : result;
 }
 
+/// Whether x is [batch, heads, length, size], or was so until the rotary embedding's arithmetic.
+bool holds_tokens(Value x, const Dim& batch, const Dim& length, int most_steps = 3) {
+  if (!x.type().shape || x.rank() != 4) return false;
+  if (x.dim(0) == batch && x.dim(2) == length) return true;
+  return most_steps > 0 && x.made_by<Eltwise>() != nullptr &&
+         std::ranges::any_of(x.producer().inputs(),
+                             [&](Value input) { return holds_tokens(input, batch, length, most_steps - 1); });
+}
+
+/// For every token, OpenVINO would otherwise stop at this Reshape until its shape has been computed.
+void join_heads_by_constant(Graph& graph, const Layer& attention) {
+  const Value heads = attention.output();
+  const Layer* permute = heads.has_one_use() ? heads.uses().front().layer : nullptr;
+  if (permute == nullptr || !permute->is<Permute>() || permute->as<Permute>()->order != Ints{0, 2, 1, 3}) return;
+  const Value by_token = permute->output();
+  Layer* reshape = by_token.has_one_use() ? by_token.uses().front().layer : nullptr;
+  if (reshape == nullptr || !reshape->is<Reshape>() || reshape->input(1).constant() != nullptr) return;
+  const Value joined = reshape->output();
+  const Dim width = heads.dim(1) * heads.dim(3);
+  if (!joined.type().shape || joined.rank() != 3 || !width.is_static()) return;
+  if (!holds_tokens(attention.input(0), joined.dim(0), joined.dim(1))) return;
+  Builder b(graph);
+  b.insert_before(Graph::position_of(*reshape));
+  Graph::set_op(*reshape, Reshape{true});
+  Graph::set_input(*reshape, 1, b.list({0, 0, width.value()}));
+}
+
 /// The first layer that needs the attention mask or a cache for more than attention, and so outlives the change to
 /// paged attention. The length of a cache may be asked for.
 const Layer* first_obstacle(const Graph& graph, const std::vector<StatePair>& caches) {
@@ -135,6 +162,10 @@ void suit_paged_attention(const std::vector<StatePair>& caches, bool was_merged,
     }
     for (const std::size_t input : {1, 2}) Graph::set_input(layer, input, shared_again(b, layer.input(input)));
     Graph::set_op(layer, Attention{layer.as<Attention>()->scale, true});
+  }
+  graph.erase_dead_layers();
+  for (const Layer& layer : graph) {
+    if (layer.is<Attention>() && layer.as<Attention>()->has_own_keys) join_heads_by_constant(graph, layer);
   }
   graph.erase_dead_layers();
   if (const Layer* obstacle = first_obstacle(graph, caches)) {

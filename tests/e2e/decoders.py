@@ -55,7 +55,7 @@ def traced_body(window):
         products = MatMul(q_r, keys_t) scaled = Mul(products, scale) scores = Add(scaled, mask)
         weights = Softmax<axis=-1>(scores) lost = IsNaN(weights) guarded = Where(lost, zero, weights)
         attended = MatMul(guarded, present_value_all) by_token = Transpose<perm=[0,2,1,3]>(attended)
-        merged = Reshape(by_token, flat) {HEAD}"""
+        tokens = Shape<end=2>(x) flat = Concat<axis=0>(tokens, rest) merged = Reshape(by_token, flat) {HEAD}"""
 
 
 def traced(window=0, merged=False):
@@ -63,7 +63,7 @@ def traced(window=0, merged=False):
     constants = {"cosines": np.tile(np.cos(ANGLES), 2), "sines": np.tile(np.sin(ANGLES), 2), "window": np.int64(window)}
     constants |= {"one": [1], "two": [2], "middle": [1, 2], "start": np.int64(0), "step": np.int64(1)}
     constants |= {"in_heads": [0, 0, -1, HEAD_SIZE], "groups": [1, 1, HEADS // SHARED_HEADS, 1, 1]}
-    constants |= {"all_heads": [0, HEADS, -1, HEAD_SIZE], "flat": [0, 0, WIDTH], "zero": np.float32(0)}
+    constants |= {"all_heads": [0, HEADS, -1, HEAD_SIZE], "rest": [-1], "zero": np.float32(0)}
     constants |= {"hidden": np.float32(-np.inf), "scale": np.float32(0.05)}
     body, ports = traced_body(window), f"{PORTS}, int64[batch,fresh] position_ids"
     if merged:

@@ -88,6 +88,12 @@ def test_openvino_fuses_the_cache_and_the_rotation(tmp_path):
     assert [kinds[value.node.name] for value in attention.input_values()].count("MemoryInput") == 2
 
 
+def test_no_shape_is_computed_to_join_the_heads(tmp_path):
+    layers = CORE.read_model(convert(decoders.traced(), tmp_path, "--stateful")).get_ops()
+    (joined,) = (layer for layer in layers if "merged" in layer.output(0).names)
+    assert joined.input_value(1).node.data.tolist() == [0, 0, decoders.WIDTH]
+
+
 @pytest.mark.parametrize("proto", [decoders.traced(window=20), decoders.built(window=20)])
 def test_a_sliding_window_is_kept_and_warned_of(proto, tmp_path):
     assert "sliding window of 20 tokens" in onnx2ir(save(proto, tmp_path), "-o", tmp_path, "--stateful").stderr
