@@ -54,6 +54,24 @@ Values keep_slice_before_gather(Builder& b, const Layer& layer) {
   return {b.emit(layer.op(), {x, layer.input(1)})};
 }
 
+/// OpenVINO takes an end like -2^63 for a bound of the result's size, which overflows once it counts the bytes.
+Values end_backward_slice_at_size(Builder& b, const Layer& layer) {
+  if (!layer.is<Slice>() || !layer.input(0).type().shape) return {};
+  const Value x = layer.input(0);
+  const std::optional<Ints> ends = constant_ints(layer.input(2));
+  const std::optional<Ints> axes = constant_ints(layer.input(4));
+  const bool only_flips = is_all(layer.input(1), -1) && is_all(layer.input(3), -1);
+  if (!ends || !axes || only_flips) return {};
+  const auto is_unbounded = [&](std::int64_t at) {
+    return (*ends)[at] < std::numeric_limits<std::int32_t>::min() && !x.dim((*axes)[at]).is_static();
+  };
+  if (std::ranges::none_of(index_range(0, ends->size()), is_unbounded)) return {};
+  const Value sizes = b.gather(b.shape_of(x), b.list(normalize_axes(*axes, x.rank())));
+  Values inputs = layer.inputs();
+  inputs[2] = b.max(b.list(*ends), b.sub(-1, sizes));
+  return {b.emit(layer.op(), inputs)};
+}
+
 /// With static shapes the plugin pads with zeros unless the value is a constant.
 Values pad_with_computed_value(Builder& b, const Layer& layer) {
   const auto* source = layer.as<Pad>();

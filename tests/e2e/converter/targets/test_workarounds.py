@@ -260,6 +260,16 @@ CASES = {
         flags=("--target", "2026.5"),
     ),
     "computed-pad-value": case("float[3] x, float k", "y = Pad(x, p, k)", p=[1, 1]),
+    "backward-slice": case(
+        "float[N,2,4] x, bool c",
+        """s = Slice(x, start, end, axis, step) y = If(c)
+        <then_branch = a () => (float[?,2,4] p) { p = Relu(s) },
+        else_branch = b () => (float[?,2,4] q) { q = Abs(s) }>""",
+        start=[-1],
+        end=[-(2**63)],
+        axis=[0],
+        step=[-2],
+    ),
     "backward-range": case("int64 x", "y = Range(k, x, k)", {"x": np.int64(-3)}, k=1),
     "empty-roi": case("float[1,1,4,4] x, float[1,4] b", "y = RoiAlign(x, b, i)", {"b": floats([1, 1, 1, 1])}, i=[0]),
     "suppression-bounds": case(
