@@ -54,22 +54,27 @@ Values keep_slice_before_gather(Builder& b, const Layer& layer) {
   return {b.emit(layer.op(), {x, layer.input(1)})};
 }
 
-/// OpenVINO takes an end like -2^63 for a bound of the result's size, which overflows once it counts the bytes.
-Values end_backward_slice_at_size(Builder& b, const Layer& layer) {
+/// OpenVINO bounds the result's size by trying the least and the greatest size of the axis. That overflows going
+/// backward, and is wrong where a longer axis gives a shorter result. It derives nothing from a comparison.
+Values hide_slice_ends(Builder& b, const Layer& layer) {
   if (!layer.is<Slice>() || !layer.input(0).type().shape) return {};
   const Value x = layer.input(0);
+  const std::optional<Ints> starts = constant_ints(layer.input(1));
   const std::optional<Ints> ends = constant_ints(layer.input(2));
+  const std::optional<Ints> steps = constant_ints(layer.input(3));
   const std::optional<Ints> axes = constant_ints(layer.input(4));
-  const bool only_flips = is_all(layer.input(1), -1) && is_all(layer.input(3), -1);
-  if (!ends || !axes || only_flips) return {};
-  const auto is_unbounded = [&](std::int64_t at) {
-    return (*ends)[at] < std::numeric_limits<std::int32_t>::min() && !x.dim((*axes)[at]).is_static();
-  };
-  if (std::ranges::none_of(index_range(0, ends->size()), is_unbounded)) return {};
-  const Value sizes = b.gather(b.shape_of(x), b.list(normalize_axes(*axes, x.rank())));
-  Values inputs = layer.inputs();
-  inputs[2] = b.max(b.list(*ends), b.sub(-1, sizes));
-  return {b.emit(layer.op(), inputs)};
+  if (!starts || !ends || !steps || !axes) return {};
+  for (std::size_t at = 0; at < axes->size(); ++at) {
+    const auto [start, end, step, axis] = std::tuple((*starts)[at], (*ends)[at], (*steps)[at], (*axes)[at]);
+    const bool only_reverses = start == -1 && step == -1 && end <= -Builder::kToTheEnd;
+    const bool may_shrink = start < 0 && end >= 0 && end < std::numeric_limits<std::int32_t>::max();
+    if (x.dim(axis).is_static() || (step < 0 ? only_reverses : !may_shrink)) continue;
+    Values inputs = layer.inputs();
+    // On an empty axis any end will do.
+    inputs[2] = b.select(b.less(b.dim(x, axis), 1), b.sub(-1, inputs[2]), inputs[2]);
+    return {b.emit(layer.op(), inputs)};
+  }
+  return {};
 }
 
 /// With static shapes the plugin pads with zeros unless the value is a constant.

@@ -129,6 +129,13 @@ bool gives_u32(const Layer& layer) {
   return layer.is<Output>() && layer.input(0).element() == u32 && layer.input(0).constant() == nullptr;
 }
 
+/// OpenVINO keeps one kernel for all dynamic layers of a kind, and the first that it builds may stop at six axes.
+bool computes_on_many_dynamic_axes(const Layer& layer) {
+  if (!layer.is<Eltwise, Select, Activation, Clamp>()) return false;
+  const TensorType& type = layer.output().type();
+  return type.shape && type.shape->size() > kMostKernelAxes && !type.is_static();
+}
+
 struct Limit {
   bool (*applies)(const Layer&);
   std::string_view cause;
@@ -140,6 +147,8 @@ constexpr std::array kLimits{
     Limit{may_exceed_32_bits, "OpenVINO computes i64 in 32 bits, which this value may exceed"},
     Limit{needs_unsigned_range, "OpenVINO computes u32 and u64 as i32, so values from 2^31 on go wrong"},
     Limit{passes_integers_through_floats, "OpenVINO computes this in f32, so results beyond 2^24 are rounded"},
+    Limit{computes_on_many_dynamic_axes,
+          "OpenVINO may compute only a part of a dynamic tensor with more than six axes; a static shape avoids that"},
     Limit{computes_with_wide_integers,
           "OpenVINO before 2022.3 computes integers in f32, so values beyond 2^24 are rounded", until(2022, 1)},
     Limit{suppresses_boxes,

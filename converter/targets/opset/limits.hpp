@@ -6,6 +6,9 @@
 
 namespace onnx2ir::opset {
 
+/// What the kernel of a dynamic elementwise layer is sure to cover.
+constexpr std::size_t kMostKernelAxes = 6;
+
 /// Whether the value is made of sizes, positions, narrow integers and small constants alone.
 /// Such values are taken to stay below 2^24, where f32 is exact, so they need neither detours nor warnings.
 bool is_modest(Value value);

@@ -24,7 +24,7 @@ Values squeezed_apart(Builder& b, const Layer& reduce, const Ints& axes) {
 
 /// OpenVINO moves a Transpose past the layer, and does not see that the constant adds axes.
 Values raise_rank_first(Builder& b, const Layer& layer) {
-  if (!layer.is<Eltwise, Select>() || !layer.output().type().shape || layer.output().facts().symbolic) return {};
+  if (!layer.is<Eltwise, Select>() || !layer.output().type().shape) return {};
   const std::size_t rank = layer.output().rank();
   const auto is_short = [rank](Value x) { return x.constant() == nullptr && x.rank() < rank; };
   const auto is_full = [rank](Value x) { return x.constant() == nullptr && x.rank() == rank; };

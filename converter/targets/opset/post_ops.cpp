@@ -30,8 +30,9 @@ bool misplaces_channels(const Layer& host) {
 bool would_run_in_faulty_host(Value x) {
   // More than the plugin can put into one layer.
   constexpr int kLongestChain = 32;
-  // A Reduce loses a reader if that is a Reduce too, since OpenVINO merges the two.
-  const auto keeps_reading = [](const Use& use) { return !use.layer->is<Reduce>(); };
+  // A Reduce loses a reader if that is a Reduce too, since OpenVINO merges the two, or a ShapeOf that it can answer
+  // from another tensor.
+  const auto keeps_reading = [](const Use& use) { return !use.layer->is<Reduce, ShapeOf>(); };
   for (int step = 0; x && std::ranges::count_if(x.uses(), keeps_reading) == 1 && step < kLongestChain; ++step) {
     if (misplaces_channels(x.producer())) return true;
     x = computed_input(x.producer());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "converter/rewriting/patterns.hpp"
+#include "converter/targets/opset/limits.hpp"
 #include "converter/targets/opset/rewrites.hpp"
 #include "ir/layers/attention.hpp"
 #include "ir/layers/matrix.hpp"
@@ -69,9 +70,11 @@ Values guard_empty_sums(Builder& b, const Layer& layer) {
                          : layer.input(1).dim(-2);
   if (is_empty_only_with(y.shape(), summed.dim(axis), summed) || is_empty_only_with(y.shape(), other, layer.input(0)))
     return {};
-  // Along a further axis, the Select is not fused into a kernel that the plugin skips.
-  const Value sums = b.unsqueeze(b.emit(layer.op(), layer.inputs()), {0});
-  return {b.squeeze(b.select(b.less(0, b.dim(summed, axis)), sums, 0), {0})};
+  // In another shape, the Select is not fused into a kernel that the plugin skips.
+  const Value sums = b.emit(layer.op(), layer.inputs());
+  const Value has_terms = b.less(0, b.dim(summed, axis));
+  if (y.rank() < kMostKernelAxes) return {b.squeeze(b.select(has_terms, b.unsqueeze(sums, {0}), 0), {0})};
+  return {b.reshape(b.select(has_terms, b.reshape(sums, {-1}), 0), b.shape_of(sums))};
 }
 
 /// The plugin leaves the result's memory as it is.

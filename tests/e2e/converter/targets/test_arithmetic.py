@@ -136,13 +136,15 @@ def test_integers_chosen_by_floats_stay_exact(tmp_path):
         ("() => (int64 y) { y = Constant<value_int=5000000000>() }", "i64 in 32 bits"),
         ("(uint32[2] x, uint32[2] z) => (uint32[2] y) { y = Max(x, z) }", "u32 and u64 as i32"),
         ("(int32[2,2] x) => (int32[2,2] y) { y = MatMul(x, x) }", "beyond 2^24"),
+        ("(float[n,2,2,2,2,2,w] x) => (y) { y = Relu(x) }", "more than six axes"),
+        ("(float[2,2,2,2,2,2,2] x, float[n,2,2,2,2,w] v) => (y, z) { y = Relu(x) z = Relu(v) }", None),
         ("(int64[2] x) => (int64[2] y) { k = Constant<value_int=512>() m = Mul(x, k) y = Add(m, x) }", None),
         ("(float[n] x) => (double[1] y) { s = Shape(x) d = Cast<to=11>(s) y = Sqrt(d) }", None),
     ],
 )
 def test_limits_are_warned_of_only_where_they_matter(tmp_path, graph, warning):
     messages = onnx2ir(save(model(graph), tmp_path), "-o", tmp_path).stderr
-    assert warning in messages if warning else "OpenVINO computes" not in messages
+    assert warning in messages if warning else "OpenVINO" not in messages
 
 
 def test_a_scalar_stays_one_through_leaky_relu(tmp_path):

@@ -260,7 +260,7 @@ CASES = {
         flags=("--target", "2026.5"),
     ),
     "computed-pad-value": case("float[3] x, float k", "y = Pad(x, p, k)", p=[1, 1]),
-    "backward-slice": case(
+    "slice-bounds": case(
         "float[N,2,4] x, bool c",
         """s = Slice(x, start, end, axis, step) y = If(c)
         <then_branch = a () => (float[?,2,4] p) { p = Relu(s) },
@@ -376,7 +376,30 @@ def test_the_workaround_is_still_needed(name, tmp_path):
             assert_right(release, xml, example)
 
 
+SIZES = [{"x": noise(size)} for size in (1, 2, 4, 9)]
 OTHER_SHAPES = [
+    *(
+        (releases.LATEST, example)
+        for example in (
+            case("float[N,3] x", "s = Shape(x) n = Gather(s, i) y = Div(n, k)", i=np.int64(0), k=[2]),
+            case("float[N,3] x", "s = Shape(x) n = Gather(s, i) y = Add(k, n)", i=np.int64(0), k=[[2]]),
+            *(
+                case("float[N] x", "p = Pad(x, w) y = Slice(p, s, e, a, d)", *SIZES, w=[1, 0], a=[0], s=s, e=e, d=d)
+                for s, e, d in [([2], [-4], [-1]), ([-3], [4], [1]), ([-3], [-3], [-1]), ([-2], [-(2**63)], [-2])]
+            ),
+            case(
+                "float[N,4,5] x",
+                "m = GlobalAveragePool(x) y = Mul(m, k) s = Shape(m) z = Expand(k, s)",
+                outputs="y, z",
+                k=noise(4, 1),
+            ),
+            case(
+                "float[A,B,C] p, float[A,D,E] q, float[2,A,1,2,B,F] v, float[2,A,1,2,G,C] w",
+                "y = MatMul(p, q) z = MatMul(v, w)",
+                outputs="y, z",
+            ),
+        )
+    ),
     ("2022.1", case("float[3,2,5] x", "m = ReduceMean(x, a) y = Sub(x, m)", a=[2])),
     ("2022.1", case("float[3,2,5] x", "e = Exp(x) m = ReduceSum(e, a) y = Div(e, m)", a=[2])),
     ("2021.4", case("float[4,4,5] x", "u = Unsqueeze(x, a) y = ReduceSum<keepdims = 0>(u)", a=[2])),
