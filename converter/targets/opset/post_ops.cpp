@@ -6,6 +6,7 @@
 #include "converter/rewriting/patterns.hpp"
 #include "converter/targets/opset/rewrites.hpp"
 #include "ir/layers/matrix.hpp"
+#include "ir/layers/resample.hpp"
 
 namespace onnx2ir::opset {
 namespace {
@@ -24,6 +25,8 @@ bool is_per_channel(const Tensor& constant, std::size_t rank) {
 
 bool misplaces_channels(const Layer& host) {
   if (host.as<Reduce>() != nullptr) return host.input(0).rank() == 3;
+  // The constant may turn one channel into several.
+  if (host.is<Resample>()) return host.output().rank() > 1 && host.output().dim(1).may_equal(1);
   return host.as<MatMul>() != nullptr && host.output().rank() >= 4 && !host.output().type().is_static();
 }
 
@@ -75,8 +78,7 @@ Values shield_reduced_channels(Builder& b, const Layer& layer) {
 }
 
 Values shield_reduced_integers(Builder& b, const Layer& layer) {
-  const bool may_strike =
-      layer.is<Reduce>() && is_integer(layer.output().element()) && !layer.input(0).facts().symbolic;
+  const bool may_strike = layer.is<Reduce>() && is_integer(layer.output().element());
   return may_strike ? apart_from_readers(b, layer, reads_nothing_else) : Values();
 }
 

@@ -387,6 +387,14 @@ OTHER_SHAPES = [
                 case("float[N] x", "p = Pad(x, w) y = Slice(p, s, e, a, d)", *SIZES, w=[1, 0], a=[0], s=s, e=e, d=d)
                 for s, e, d in [([2], [-4], [-1]), ([-3], [4], [1]), ([-3], [-3], [-1]), ([-2], [-(2**63)], [-2])]
             ),
+            case("float[N,11] x", "s = Shape(x) m = ReduceMax<keepdims = 0>(s) y = Div(k, m)", k=[8]),
+            case(
+                "float[1,C,2,W] x",
+                'r = Resize<mode = "linear">(x, "", s) y = Sub(r, k)',
+                {"x": noise(1, 1, 2, 3)},
+                s=floats(1, 1, 2, 2),
+                k=noise(1, 3, 1, 1),
+            ),
             case(
                 "float[N,4,5] x",
                 "m = GlobalAveragePool(x) y = Mul(m, k) s = Shape(m) z = Expand(k, s)",
