@@ -6,13 +6,11 @@
 
 namespace onnx2ir::opset {
 
-using Function = Activation::Function;
-
 /// It needs no infinite constant, which a change of precision could make finite. An operand with one reader is at risk
 /// too, since OpenVINO drops the casts before it.
 Values classify_by_comparing(Builder& b, const Layer& layer) {
-  const bool seeks_nan = is_activation(layer, Function::is_nan);
-  if (!seeks_nan && !is_activation(layer, Function::is_inf)) return {};
+  const bool seeks_nan = is_activation(layer, Activation::Function::is_nan);
+  if (!seeks_nan && !is_activation(layer, Activation::Function::is_inf)) return {};
   const Value x = layer.input(0);
   const Value is_number = b.equal(x, x);
   if (seeks_nan) return {b.logical_not(is_number)};
@@ -21,7 +19,7 @@ Values classify_by_comparing(Builder& b, const Layer& layer) {
 }
 
 Values copy_before_erf(Builder& b, const Layer& layer) {
-  if (!is_activation(layer, Function::erf) || has_one_reader(layer.input(0))) return {};
+  if (!is_activation(layer, Activation::Function::erf) || has_one_reader(layer.input(0))) return {};
   return {b.emit(layer.op(), {b.max(layer.input(0), layer.input(0))})};
 }
 
