@@ -30,7 +30,7 @@ constexpr auto kLegalizations = std::to_array<Legalization>({
     {"bit-shift", {opset::shift_by_arithmetic}, decompose, until(2023, 3)},
     {"recurrent-options", {opset::spell_out_recurrence}, decompose, until(2022, 3)},
     {"byte-resize", {opset::resample_as_floats}, decompose, until(2021, 4)},
-    {"float-classes", {opset::compare_instead_of_classifying}, decompose, until(2022, 3)},
+    {"float-classes", {opset::classify_by_comparing}, decompose, until(2022, 3)},
     {"stft", {opset::transform_frames}, decompose, until(2024, 6)},
     {"dynamic-dft", {opset::dft_by_products}, decompose, until(2024, 6)},
     {"empty-pieces", {opset::slice_around_empty_pieces}, decompose, until(2022, 3)},

@@ -76,10 +76,11 @@ bool rounds_to_half_output(const Layer& layer) {
          std::ranges::any_of(layer.output().uses(), is_output);
 }
 
+/// IsInf has become a test of x - x by now.
 bool seeks_infinity_in_half_input(const Layer& layer) {
-  const auto* op = layer.as<Activation>();
-  return op != nullptr && op->is(Activation::Function::is_inf) && layer.input(0).element() == f16 &&
-         layer.input(0).producer().is<Input>();
+  const auto* op = layer.as<Eltwise>();
+  return op != nullptr && op->is(Eltwise::Operation::sub) && layer.input(0) == layer.input(1) &&
+         layer.input(0).element() == f16 && layer.input(0).producer().is<Input>();
 }
 
 bool has_dynamic_state(const Layer& layer) { return layer.is<ReadValue>() && is_dynamic(layer.output()); }

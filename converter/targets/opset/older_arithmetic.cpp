@@ -97,12 +97,6 @@ Values expand_softsign(Builder& b, const Layer& layer) {
   return {b.div(layer.input(0), b.add(b.apply(Function::abs, layer.input(0)), 1))};
 }
 
-Values compare_instead_of_classifying(Builder& b, const Layer& layer) {
-  if (is_activation(layer, Function::is_nan)) return {b.logical_not(b.equal(layer.input(0), layer.input(0)))};
-  if (!is_activation(layer, Function::is_inf) || layer.input(0).element() == f16) return {};
-  return {b.equal(b.apply(Function::abs, layer.input(0)), std::numeric_limits<double>::infinity())};
-}
-
 /// The minimum is computed as the negated maximum of the negated operands.
 Values take_minimum_with_sign(Builder& b, const Layer& layer) {
   if (!is_eltwise(layer, Operation::min) || !is_unsigned(layer.output().element())) return {};

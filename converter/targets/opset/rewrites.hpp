@@ -101,7 +101,6 @@ Values order_ties_by_sorting(Builder& b, const Layer& layer);
 Values bitwise_by_arithmetic(Builder& b, const Layer& layer);
 Values shift_by_arithmetic(Builder& b, const Layer& layer);
 Values expand_softsign(Builder& b, const Layer& layer);
-Values compare_instead_of_classifying(Builder& b, const Layer& layer);
 Values take_minimum_with_sign(Builder& b, const Layer& layer);
 Values compare_integers_exactly(Builder& b, const Layer& layer);
 Values select_by_arithmetic(Builder& b, const Layer& layer);

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import releases
-from harness import as_given_by, assert_same, convert, model, noise, run_onnxruntime
+from harness import as_given_by, assert_same, convert, model, noise, refusal, run_onnxruntime
 
 FUNCTIONS = """Abs Acos Asin Asinh Atan Atanh Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu Gelu<approximate="tanh">
 HardSigmoid HardSwish IsInf IsInf<detect_negative=0> IsNaN LeakyRelu Log Mish Neg Reciprocal Relu Round Selu Shrink
@@ -30,3 +30,8 @@ def test_operands_can_be_read_again(call, release, tmp_path):
     for native in (False, True):
         [got] = releases.run_in(release, xml, feed, native=native)
         assert_same(as_given_by(release, got, want), want)
+
+
+def test_infinities_are_not_sought_in_an_input_that_loses_them(tmp_path):
+    proto = model("(float16[3] x) => (y) { y = IsInf(x) }", 21)
+    assert "the oldest target that would do is 2024.6" in refusal(proto, tmp_path, "--target", "2023.3")
