@@ -322,7 +322,7 @@ constexpr auto kWorkarounds = std::to_array<Workaround>({
     {"computed-pad-value", {opset::pad_with_computed_value}, "Pad with a computed value", "pad with zeros", "Select"},
     {"slice-bounds",
      {.rewrite = opset::hide_slice_ends, .once = true},
-     "A Slice of a dynamic axis that goes backward, or from a negative start to a positive end",
+     "A backward Slice of a dynamic axis, unless it only reverses it",
      "misjudge the bounds of its size, and fail",
      "a Select that gives the ends"},
     {"backward-range",

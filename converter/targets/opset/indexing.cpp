@@ -54,8 +54,8 @@ Values keep_slice_before_gather(Builder& b, const Layer& layer) {
   return {b.emit(layer.op(), {x, layer.input(1)})};
 }
 
-/// OpenVINO bounds the result's size by trying the least and the greatest size of the axis. That overflows going
-/// backward, and is wrong where a longer axis gives a shorter result. It derives nothing from a comparison.
+/// OpenVINO bounds the result's size by trying the least and the greatest size of the axis. Going backward, that
+/// overflows, or is wrong since a longer axis may give a shorter result. It derives nothing from a comparison.
 Values hide_slice_ends(Builder& b, const Layer& layer) {
   if (!layer.is<Slice>() || !layer.input(0).type().shape) return {};
   const Value x = layer.input(0);
@@ -67,8 +67,7 @@ Values hide_slice_ends(Builder& b, const Layer& layer) {
   for (std::size_t at = 0; at < axes->size(); ++at) {
     const auto [start, end, step, axis] = std::tuple((*starts)[at], (*ends)[at], (*steps)[at], (*axes)[at]);
     const bool only_reverses = start == -1 && step == -1 && end <= -Builder::kToTheEnd;
-    const bool may_shrink = start < 0 && end >= 0 && end < std::numeric_limits<std::int32_t>::max();
-    if (x.dim(axis).is_static() || (step < 0 ? only_reverses : !may_shrink)) continue;
+    if (step > 0 || only_reverses || x.dim(axis).is_static()) continue;
     Values inputs = layer.inputs();
     // On an empty axis any end will do.
     inputs[2] = b.select(b.less(b.dim(x, axis), 1), b.sub(-1, inputs[2]), inputs[2]);

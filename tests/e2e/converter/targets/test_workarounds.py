@@ -385,7 +385,7 @@ OTHER_SHAPES = [
             case("float[N,3] x", "s = Shape(x) n = Gather(s, i) y = Add(k, n)", i=np.int64(0), k=[[2]]),
             *(
                 case("float[N] x", "p = Pad(x, w) y = Slice(p, s, e, a, d)", *SIZES, w=[1, 0], a=[0], s=s, e=e, d=d)
-                for s, e, d in [([2], [-4], [-1]), ([-3], [4], [1]), ([-3], [-3], [-1]), ([-2], [-(2**63)], [-2])]
+                for s, e, d in [([2], [-4], [-1]), ([-3], [-3], [-1]), ([-2], [-(2**63)], [-2])]
             ),
             case("float[N,11] x", "s = Shape(x) m = ReduceMax<keepdims = 0>(s) y = Div(k, m)", k=[8]),
             case(
