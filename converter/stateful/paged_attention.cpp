@@ -14,6 +14,12 @@ namespace {
 constexpr const char* kOtherBackEnd =
     "pass ATTENTION_BACKEND=\"SDPA\" to LLMPipeline, which is right but slower for many requests";
 
+/// The layer that has the value's one use, if it is an `L`. Else null.
+template <LayerType L>
+Layer* only_reader(Value value) {
+  return value.has_one_use() && value.uses().front().layer->is<L>() ? value.uses().front().layer : nullptr;
+}
+
 /// The heads that Unsqueeze, Broadcast and Reshape repeat for a group of queries; or else x itself.
 Value before_sharing(Value x) {
   const Value repeated = x.made_by<Reshape>() != nullptr ? x.producer().input(0) : Value();
@@ -52,8 +58,8 @@ Value shared_again(Builder& b, Value x) {
 /// The attention's result, or what `zero_where_all_masked` has made of it. Only rows of padding tell the two apart.
 Value guarded_result(const Layer& attention) {
   const Value result = attention.output();
-  const Layer* reader = result.has_one_use() ? result.uses().front().layer : nullptr;
-  if (reader == nullptr || !reader->is<Select>() || reader->input(0).made_by<Reduce>() == nullptr) return result;
+  const Layer* reader = only_reader<Select>(result);
+  if (reader == nullptr || reader->input(0).made_by<Reduce>() == nullptr) return result;
   const Layer& test = reader->input(0).producer().input(0).producer();
   return is_eltwise(test, Eltwise::Operation::equal) && test.input(0) == attention.optional_input(3) ? reader->output()
                                                                                                      : result;
@@ -71,11 +77,10 @@ bool holds_tokens(Value x, const Dim& batch, const Dim& length, int most_steps =
 /// For every token, OpenVINO would otherwise stop at this Reshape until its shape has been computed.
 void join_heads_by_constant(Graph& graph, const Layer& attention) {
   const Value heads = attention.output();
-  const Layer* permute = heads.has_one_use() ? heads.uses().front().layer : nullptr;
-  if (permute == nullptr || !permute->is<Permute>() || permute->as<Permute>()->order != Ints{0, 2, 1, 3}) return;
-  const Value by_token = permute->output();
-  Layer* reshape = by_token.has_one_use() ? by_token.uses().front().layer : nullptr;
-  if (reshape == nullptr || !reshape->is<Reshape>() || reshape->input(1).constant() != nullptr) return;
+  const Layer* permute = only_reader<Permute>(heads);
+  if (permute == nullptr || permute->as<Permute>()->order != Ints{0, 2, 1, 3}) return;
+  Layer* reshape = only_reader<Reshape>(permute->output());
+  if (reshape == nullptr || reshape->input(1).constant() != nullptr) return;
   const Value joined = reshape->output();
   const Dim width = heads.dim(1) * heads.dim(3);
   if (!joined.type().shape || joined.rank() != 3 || !width.is_static()) return;
@@ -163,6 +168,7 @@ void suit_paged_attention(const std::vector<StatePair>& caches, bool was_merged,
     for (const std::size_t input : {1, 2}) Graph::set_input(layer, input, shared_again(b, layer.input(input)));
     Graph::set_op(layer, Attention{layer.as<Attention>()->scale, true});
   }
+  // The guards that have been bypassed would still count as readers.
   graph.erase_dead_layers();
   for (const Layer& layer : graph) {
     if (layer.is<Attention>() && layer.as<Attention>()->has_own_keys) join_heads_by_constant(graph, layer);

@@ -76,10 +76,9 @@ bool rounds_to_half_output(const Layer& layer) {
          std::ranges::any_of(layer.output().uses(), is_output);
 }
 
-/// IsInf has become a test of x - x by now.
+/// All that x - x does is tell infinities from other numbers. IsInf is written so, too.
 bool seeks_infinity_in_half_input(const Layer& layer) {
-  const auto* op = layer.as<Eltwise>();
-  return op != nullptr && op->is(Eltwise::Operation::sub) && layer.input(0) == layer.input(1) &&
+  return is_eltwise(layer, Eltwise::Operation::sub) && layer.input(0) == layer.input(1) &&
          layer.input(0).element() == f16 && layer.input(0).producer().is<Input>();
 }
 
