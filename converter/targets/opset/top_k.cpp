@@ -57,13 +57,16 @@ Values take_at_least_one(Builder& b, const Layer& layer) {
 /// OpenVINO's one stable sort takes k steps for each element, where its others take log k.
 Values drop_costly_tie_order(Builder& b, const Layer& layer) {
   constexpr std::int64_t kFewChosen = 8;
+  // Where nothing says how many candidates there are, it takes the count of a detector to show that they are many.
+  constexpr std::int64_t kFewChosenOfAnyNumber = 64;
   constexpr std::int64_t kFewCandidates = 128;
   const auto* op = layer.as<TopK>();
   // Among integers, ties are the rule.
   if (op == nullptr || !op->may_reorder_ties || !is_float(layer.input(0).element())) return {};
   const auto axis = static_cast<std::int64_t>(op->axis);
-  if (is_at_most(layer.output().dim(axis), kFewChosen) || is_at_most(layer.input(0).dim(axis), kFewCandidates))
-    return {};
+  const Dim candidates = b.graph().given_sizes.resolve(layer.input(0).dim(axis));
+  const std::int64_t few = candidates.is_static() ? kFewChosen : kFewChosenOfAnyNumber;
+  if (is_at_most(layer.output().dim(axis), few) || is_at_most(layer.input(0).dim(axis), kFewCandidates)) return {};
   return rearranged(b, layer, layer.inputs(), kUnstableOpset);
 }
 

@@ -126,6 +126,18 @@ def test_a_large_top_k_keeps_the_order_of_ties_only_if_strict(flags, is_stable, 
     assert_same(run(xml, feed)[:compared], run_onnxruntime(proto, feed)[:compared])
 
 
+@pytest.mark.parametrize(
+    ("count", "flags", "is_stable"), [(40, (), True), (40, ("--input", "x[2,500]"), False), (100, (), False)]
+)
+def test_among_an_unknown_number_only_a_detectors_count_takes_the_fast_sort(count, flags, is_stable, tmp_path):
+    proto = model("(float[2,N] x) => (y, i) { y, i = TopK(x, k) }", k=[count])
+    xml = convert(proto, tmp_path, *flags)
+    assert ('stable="true"' in xml.read_text()) == is_stable
+    feed = {"x": np.round(noise(2, 500))}
+    compared = 2 if is_stable else 1
+    assert_same(run(xml, feed)[:compared], run_onnxruntime(proto, feed)[:compared])
+
+
 def test_a_large_top_k_of_integers_keeps_the_order_of_ties(tmp_path):
     proto = model("(int64[2,500] x) => (y, i) { y, i = TopK(x, k) }", k=[40])
     feed = {"x": np.int64(noise(2, 500) * 2)}
