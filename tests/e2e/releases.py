@@ -37,7 +37,7 @@ def worker(release, is_native):
         libraries = [folder / "openvino/libs", folder / "cv2", HOME / "python/lib"]
         environment |= {"PYTHONPATH": str(folder), "LD_LIBRARY_PATH": os.pathsep.join(map(str, libraries))}
     if not is_native and "ONNX2IR_RELEASES" not in os.environ:
-        # The same kernels on every machine, so that a fault shows in all of CI's runs or in none.
+        # The same kernels on every machine, so that a fault shows in all of CI's runs or in none. 2021.4 ignores it.
         environment |= {"ONEDNN_MAX_CPU_ISA": "AVX2", "DNNL_MAX_CPU_ISA": "AVX2"}
     command = [python, "-W", "ignore", Path(__file__).with_name("release_worker.py"), release]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment)

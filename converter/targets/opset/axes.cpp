@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "converter/rewriting/patterns.hpp"
+#include "converter/targets/opset/limits.hpp"
 #include "converter/targets/opset/rewrites.hpp"
 #include "ir/index_arithmetic.hpp"
 #include "ir/layers/convolution.hpp"
@@ -229,15 +230,13 @@ Values tile_by_broadcasting(Builder& b, const Layer& layer) {
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
     const Value count = entry(b, b.cast(layer.input(1), i64), axis);
     if (is_all(count, 1)) continue;
-    // Broadcasting takes one more axis, and some layers go wrong beyond six.
-    constexpr double kMostCopies = 16;
-    if (const double copies = single_number(count).value_or(0); copies > 1 && copies <= kMostCopies && x.rank() >= 5) {
-      x = b.concat(Values(static_cast<std::size_t>(copies), x), static_cast<std::int64_t>(axis));
-      continue;
-    }
     const Value size = b.dim(x, static_cast<std::int64_t>(axis));
-    const Value spread = b.unsqueeze(x, {static_cast<std::int64_t>(axis)});
-    x = b.reshape(b.broadcast(spread, shape_with(b, spread, axis, count)), shape_with(b, x, axis, b.mul(count, size)));
+    // Broadcasting takes one more axis, so where that would be too many, the others are merged.
+    const bool has_room = x.rank() < kMostKernelAxes;
+    const std::size_t new_axis = has_room ? axis : 1;
+    const Value spread = b.unsqueeze(has_room ? x : around_axis(b, x, axis), {static_cast<std::int64_t>(new_axis)});
+    const Value copies = b.broadcast(spread, shape_with(b, spread, new_axis, count));
+    x = b.reshape(copies, shape_with(b, x, axis, b.mul(count, size)));
   }
   return {x};
 }

@@ -54,9 +54,18 @@ bool is_truncated(Value value, int sums) {
       return activation->function == Function::floor || activation->function == Function::ceil;
     }
     if (const auto* cast = use.layer->as<Cast>()) return is_integer(cast->to);
+    if (is_eltwise(*use.layer, Operation::equal)) return true;
     return sums > 0 && is_shift(*use.layer) && use.layer->output().has_one_use() &&
            is_truncated(use.layer->output(), sums - 1);
   });
+}
+
+/// Whether the quotient is x / x, x / |x| or |x| / x.
+bool is_unit_quotient(const Layer& layer) {
+  const auto without_abs = [](Value x) {
+    return is_activation(x.producer(), Function::abs) ? x.producer().input(0) : x;
+  };
+  return without_abs(layer.input(0)) == without_abs(layer.input(1));
 }
 
 }  // namespace
@@ -101,7 +110,7 @@ Values restore_infinities(Builder& b, const Layer& layer) {
 /// OpenVINO multiplies by the reciprocal, which makes floor(41 / 41) zero. Whole and half quotients are put right.
 Values snap_quotients(Builder& b, const Layer& layer) {
   if (!is_eltwise(layer, Operation::div) || !is_float(layer.output().element())) return {};
-  if (is_power_of_two(layer.input(1)) || !is_truncated(layer.output(), 2)) return {};
+  if (is_power_of_two(layer.input(1)) || !(is_truncated(layer.output(), 2) || is_unit_quotient(layer))) return {};
   b.keep_precision();
   const Value quotient = rearranged(b, layer, layer.inputs()).front();
   const Value nearest = b.mul(b.apply(Function::round, b.mul(quotient, 2)), 0.5);

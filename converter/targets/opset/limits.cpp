@@ -130,8 +130,9 @@ bool gives_u32(const Layer& layer) {
 }
 
 /// OpenVINO keeps one kernel for all dynamic layers of a kind, and the first that it builds may stop at six axes.
+/// It turns a Broadcast into a product with ones.
 bool computes_on_many_dynamic_axes(const Layer& layer) {
-  if (!layer.is<Eltwise, Select, Activation, Clamp>()) return false;
+  if (!layer.is<Eltwise, Select, Activation, Clamp, Broadcast>()) return false;
   const TensorType& type = layer.output().type();
   return type.shape && type.shape->size() > kMostKernelAxes && !type.is_static();
 }

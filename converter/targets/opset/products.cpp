@@ -7,6 +7,7 @@
 #include "converter/targets/opset/rewrites.hpp"
 #include "ir/layers/attention.hpp"
 #include "ir/layers/matrix.hpp"
+#include "ir/layers/normalization.hpp"
 #include "ir/layers/reduce.hpp"
 #include "ir/layers/slicing.hpp"
 
@@ -127,6 +128,41 @@ Values reshape_transposed_vectors(Builder& b, const Layer& layer) {
   };
   const Values inputs{untransposed(layer.input(0), op.transpose_a), untransposed(layer.input(1), op.transpose_b)};
   return inputs == layer.inputs() ? Values() : b.emit_all(op, inputs);
+}
+
+/// The AVX-512 kernel for a few rows sums 16 terms at once, and fills up with whatever its registers held times zero.
+Values lengthen_short_sums(Builder& b, const Layer& layer) {
+  constexpr std::int64_t kLanes = 16;
+  const auto* op = layer.as<MatMul>();
+  if (op == nullptr || layer.input(0).rank() < 2 || layer.input(1).rank() < 2) return {};
+  const Value y = layer.output();
+  const Dim& terms = layer.input(0).dim(op->transpose_a ? -2 : -1);
+  const auto is_from = [](std::int64_t least, const Dim& size) {
+    return size.is_static() && size.value() >= least && size.value() < kLanes;
+  };
+  // With constant weights, the rows of all matrices count together.
+  const bool has_few_rows = is_from(3, y.dim(-2)) || is_from(3, y.shape().part(0, y.rank() - 1).element_count());
+  if (!is_from(1, terms) || !has_few_rows) return {};
+  const auto lengthened = [&](Value x, bool is_last_axis) {
+    Ints end(x.rank(), 0);
+    end[x.rank() - (is_last_axis ? 1 : 2)] = kLanes - terms.value();
+    return b.pad(x, Ints(x.rank(), 0), end);
+  };
+  return {b.emit(*op, {lengthened(layer.input(0), !op->transpose_a), lengthened(layer.input(1), op->transpose_b)})};
+}
+
+/// To give each thread some rows, OpenVINO reshapes the queries for the whole of its attention kernel.
+Values copy_shared_queries(Builder& b, const Layer& layer) {
+  if (!layer.is<MatMul, Attention>() || !layer.output().type().is_static()) return {};
+  Values inputs = layer.inputs();
+  const auto reads_as_values = [&layer](const Use& use) {
+    if (layer.is<Attention>()) return use.layer == &layer && use.input == 2;
+    return use.layer != &layer && use.layer->is<MatMul>() && use.input == 1 &&
+           use.layer->input(0).made_by<SoftMax>() != nullptr;
+  };
+  if (std::ranges::none_of(inputs[0].uses(), reads_as_values)) return {};
+  inputs[0] = b.max(inputs[0], inputs[0]);
+  return b.emit_all(layer.op(), std::move(inputs));
 }
 
 /// The fully connected layer that would take the product's place lacks its mark of precision.

@@ -142,6 +142,8 @@ Values repeat_for_stacked_weights(Builder& b, const Layer& layer);
 Values put_thin_weights_first(Builder& b, const Layer& layer);
 Values put_precise_weights_first(Builder& b, const Layer& layer);
 Values reshape_transposed_vectors(Builder& b, const Layer& layer);
+Values lengthen_short_sums(Builder& b, const Layer& layer);
+Values copy_shared_queries(Builder& b, const Layer& layer);
 Values guard_empty_sums(Builder& b, const Layer& layer);
 Values guard_empty_reductions(Builder& b, const Layer& layer);
 

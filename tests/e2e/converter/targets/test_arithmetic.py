@@ -69,6 +69,13 @@ def test_whole_quotients_are_whole(tmp_path, function, selects):
     assert check(proto, tmp_path, feed={"a": 3 * b + (b % 5 == 0), "b": b})["Select"] == selects
 
 
+@pytest.mark.parametrize("body", ["y = Div(a, a)", "m = Abs(a) y = Div(a, m)", "q = Div(a, b) y = Equal(q, k)"])
+def test_a_quotient_of_one_is_exact(tmp_path, body):
+    proto = model(f"(float[n] a, float[n] b) => (y) {{ {body} }}", k=np.float32(1))
+    values = np.arange(-299, 300, 2, dtype=np.float32)
+    assert check(proto, tmp_path, feed={"a": values, "b": values}, rtol=0, atol=0)["Select"] == 1
+
+
 @pytest.mark.parametrize(("op", "width", "shields"), [("Conv", 3, 1), ("ConvTranspose", 3, 1), ("Conv", 5, 0)])
 def test_column_factors_stay_out_of_the_weights(tmp_path, op, width, shields):
     proto = model(
@@ -137,6 +144,7 @@ def test_integers_chosen_by_floats_stay_exact(tmp_path):
         ("(uint32[2] x, uint32[2] z) => (uint32[2] y) { y = Max(x, z) }", "u32 and u64 as i32"),
         ("(int32[2,2] x) => (int32[2,2] y) { y = MatMul(x, x) }", "beyond 2^24"),
         ("(float[n,2,2,2,2,2,w] x) => (y) { y = Relu(x) }", "more than six axes"),
+        ("(float[n,2,2,2,2,2,w] x, float[1] v) => (y) { s = Shape(x) y = Expand(v, s) }", "more than six axes"),
         ("(float[2,2,2,2,2,2,2] x, float[n,2,2,2,2,w] v) => (y, z) { y = Relu(x) z = Relu(v) }", None),
         ("(int64[2] x) => (int64[2] y) { k = Constant<value_int=512>() m = Mul(x, k) y = Add(m, x) }", None),
         ("(float[n] x) => (double[1] y) { s = Shape(x) d = Cast<to=11>(s) y = Sqrt(d) }", None),

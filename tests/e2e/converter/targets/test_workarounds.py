@@ -307,6 +307,12 @@ CASES = {
         "float[3,8,4] x", "f = Flatten<axis = 2>(x) y = Mul(f, k) z = GlobalMaxPool(x)", outputs="y, z", k=noise(4)
     ),
     "shared-erf-operand": case("float[3,8] x", "a = Abs(x) e = Erf(a) y = Add(e, a)"),
+    "short-sum": case(
+        "float[3,2] x, float[12,2] w",
+        "y = Gemm<transB = 1>(x, w)",
+        *[{"x": np.full((3, 2), NAN, np.float32)}, {}] * 4,
+    ),
+    "shared-queries": case("float[1,8,4] x, float[1,4,8] k", "s = MatMul(x, k) p = Softmax(s) y = MatMul(p, x)"),
     "short-broadcast": case("float[4,5,6] x, float[1] v, int64[1] s", "e = Expand(v, s) y = Add(e, x)", {"s": [6]}),
     "scalar-slope": case("float x", "y = LeakyRelu(x)"),
     "thin-reflection": case("float[1,1,1,4] x", 'y = Pad<mode = "reflect">(x, p)', p=[0, 0, 0, 2, 0, 0, 0, 1]),
@@ -337,7 +343,14 @@ CASES = {
     ),
 }
 
-NEEDS_AVX_512 = {"one-column", "one-dynamic-column", "dynamic-quantization", "precise-product"}
+NEEDS_AVX_512 = {
+    "one-column",
+    "one-dynamic-column",
+    "dynamic-quantization",
+    "precise-product",
+    "short-sum",
+    "shared-queries",
+}
 # OpenVINO cannot build its FFT kernel for AVX2 on a processor that has AVX-512.
 NATIVE_ONLY = {"dft-length"}
 # These read memory that may happen to be right.
@@ -406,8 +419,17 @@ OTHER_SHAPES = [
                 "y = MatMul(p, q) z = MatMul(v, w)",
                 outputs="y, z",
             ),
+            case(
+                "float[1,2,A,B,C] p, float[1,1,2,D,E,F] q",
+                "y = Mul(p, p) s = Shape<start = 4, end = 5>(q) r = Concat<axis = 0>(k, s) z = Tile(q, r)",
+                outputs="y, z",
+                k=[1, 2, 1, 1, 1],
+            ),
         )
     ),
+    ("2023.3", case("float[1,2,8,4] x, float[1,2,8,8] m", ATTEND.replace("p, v", "p, x"))),
+    ("2021.4", case("float[2,3,5] x", "y = MatMul(x, w)", w=noise(5, 7))),
+    ("2021.4", case("float[5,3] x, float[5,4] w", "y = Gemm<transA = 1>(x, w)")),
     ("2022.1", case("float[3,2,5] x", "m = ReduceMean(x, a) y = Sub(x, m)", a=[2])),
     ("2022.1", case("float[3,2,5] x", "e = Exp(x) m = ReduceSum(e, a) y = Div(e, m)", a=[2])),
     ("2021.4", case("float[4,4,5] x", "u = Unsqueeze(x, a) y = ReduceSum<keepdims = 0>(u)", a=[2])),
