@@ -112,7 +112,7 @@ Values snap_quotients(Builder& b, const Layer& layer) {
   if (!is_eltwise(layer, Operation::div) || !is_float(layer.output().element())) return {};
   if (is_power_of_two(layer.input(1)) || !(is_truncated(layer.output(), 2) || is_unit_quotient(layer))) return {};
   b.keep_precision();
-  const Value quotient = rearranged(b, layer, layer.inputs()).front();
+  const Value quotient = b.emit(layer.op(), layer.inputs());
   const Value nearest = b.mul(b.apply(Function::round, b.mul(quotient, 2)), 0.5);
   return {b.select(b.equal(b.mul(nearest, layer.input(1)), layer.input(0)), nearest, quotient)};
 }

@@ -313,6 +313,9 @@ CASES = {
         *[{"x": np.full((3, 2), NAN, np.float32)}, {}] * 4,
     ),
     "shared-queries": case("float[1,8,4] x, float[1,4,8] k", "s = MatMul(x, k) p = Softmax(s) y = MatMul(p, x)"),
+    "computed-split": case(
+        "float[6] x, int64[2] s", "y, z = Split(x, s)", {"s": [2, 4]}, {"s": [5, 1]}, {"s": [0, 6]}, outputs="y, z"
+    ),
     "short-broadcast": case("float[4,5,6] x, float[1] v, int64[1] s", "e = Expand(v, s) y = Add(e, x)", {"s": [6]}),
     "scalar-slope": case("float x", "y = LeakyRelu(x)"),
     "thin-reflection": case("float[1,1,1,4] x", 'y = Pad<mode = "reflect">(x, p)', p=[0, 0, 0, 2, 0, 0, 0, 1]),
@@ -354,7 +357,7 @@ NEEDS_AVX_512 = {
 # OpenVINO cannot build its FFT kernel for AVX2 on a processor that has AVX-512.
 NATIVE_ONLY = {"dft-length"}
 # These read memory that may happen to be right.
-NOT_ALWAYS_STRUCK = {"dynamic-branch", "deep-crop"}
+NOT_ALWAYS_STRUCK = {"dynamic-branch", "deep-crop", "computed-split"}
 # Only a classic IR has the pattern, so test_classic_reading.py shows the need.
 STRUCK_ELSEWHERE = {"shared-iterator-input"}
 
@@ -399,6 +402,11 @@ OTHER_SHAPES = [
             *(
                 case("float[N] x", "p = Pad(x, w) y = Slice(p, s, e, a, d)", *SIZES, w=[1, 0], a=[0], s=s, e=e, d=d)
                 for s, e, d in [([2], [-4], [-1]), ([-3], [-3], [-1]), ([-2], [-(2**63)], [-2])]
+            ),
+            case(
+                "float[N,3,3] x",
+                "a = MaxPool<kernel_shape=[3], strides=[2], pads=[1,1]>(x) d = Div(a, a) y = ConvTranspose(d, w)",
+                w=noise(3, 3, 1),
             ),
             case("float[N,11] x", "s = Shape(x) m = ReduceMax<keepdims = 0>(s) y = Div(k, m)", k=[8]),
             case(
