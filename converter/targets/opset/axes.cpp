@@ -1,5 +1,6 @@
 // Reductions over empty axes or ones known only at run time, and windows over more axes than OpenVINO has kernels for.
 
+#include <algorithm>
 #include <limits>
 
 #include "converter/rewriting/patterns.hpp"
