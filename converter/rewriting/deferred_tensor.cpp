@@ -146,20 +146,38 @@ class DeferredTranspose final : public Deferred {
   static constexpr std::size_t kBandSize = 16U << 20U;
   static constexpr std::size_t kBlockSize = 2U << 20U;
   static constexpr std::size_t kFewestRows = 16;
+  static constexpr std::size_t kLongRow = 64U << 10U;
+  static constexpr std::size_t kThinShare = 32;
 
   StoragePtr rows(std::size_t first, std::size_t count) const override {
     const Storage& source = *inputs().front().storage();
     const std::size_t height = row_size() / kWidth;
     const std::size_t stride = source.size() / height;
-    const std::size_t block_rows = std::max(std::max(kBlockSize, source.window_granularity()) / stride, kFewestRows);
+    const std::size_t length = count * kWidth;
+    // A thin band needs so little of each long row that copying those strips costs less than mapping the rows.
+    const bool is_thin = source.pending_steps() == 0 && stride >= kLongRow && length <= stride / kThinShare;
+    const std::size_t pitch = is_thin ? length : stride;
+    const std::size_t block_rows = std::max(std::max(kBlockSize, source.window_granularity()) / pitch, kFewestRows);
     Tensor band = allocate_band(count * row_size());
     for (std::size_t top = 0; top < height; top += block_rows) {
       const std::size_t taken = std::min(block_rows, height - top);
-      const StoragePtr block = source.window(top * stride, taken * stride);
-      transpose({block->data() + first * kWidth, stride},
-                {band.writable<std::byte>().data() + top * kWidth, row_size()}, taken, count);
+      const std::size_t start = top * stride + first * kWidth;
+      const StoragePtr block =
+          is_thin ? strips(source, start, stride, length, taken) : source.window(start, (taken - 1) * stride + length);
+      transpose({block->data(), pitch}, {band.writable<std::byte>().data() + top * kWidth, row_size()}, taken, count);
     }
     return band.storage();
+  }
+
+  /// `count` runs of `length` bytes that begin `stride` apart, side by side.
+  static StoragePtr strips(const Storage& source, std::size_t start, std::size_t stride, std::size_t length,
+                           std::size_t count) {
+    Tensor joined = Tensor::allocate(ElementType::u8, {static_cast<std::int64_t>(count * length)});
+    for (std::size_t index = 0; index < count; ++index) {
+      std::copy_n(source.window(start + index * stride, length)->data(), length,
+                  joined.writable<std::byte>().data() + index * length);
+    }
+    return joined.storage();
   }
 
   /// Fresh memory costs as much as the transposition, so the bands that follow each other take turns in a few buffers.

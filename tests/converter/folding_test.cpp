@@ -74,6 +74,16 @@ TEST_F(FoldingTest, ADeferredTranspositionHasTheRightElements) {
   }
 }
 
+TEST_F(FoldingTest, AThinBandOfATranspositionReadsOnlyItsStrips) {
+  const Tensor source = counting({5, 20'000});
+  const auto watched = std::make_shared<Watched>(source);
+  const Value y = optimized(b.permute(b.constant({ElementType::f32, source.shape(), watched}), {1, 0}));
+  ASSERT_NE(y.constant(), nullptr);
+  const Tensor band = y.constant()->window(35, {2, 5});
+  EXPECT_EQ(band.to_ints(), (Ints{8, 20'008, 40'008, 60'008, 80'008, 9, 20'009, 40'009, 60'009, 80'009}));
+  EXPECT_EQ(watched->read(), band.byte_size());
+}
+
 TEST_F(FoldingTest, FindingTheExtremesComputesADeferredResultOnce) {
   const Tensor source = counting({50, 40, 60});
   const auto watched = std::make_shared<Watched>(source);
