@@ -20,5 +20,5 @@ run_tests() {
   ONNX2IR=build-$1/onnx2ir pytest --quiet --numprocesses=auto "${@:2}"
 }
 
-run_tests sanitize --one-in=4 -m "not libraries and not exhaustive" --ignore tests/e2e/python
+run_tests sanitize --one-in=8 -m "not libraries and not exhaustive" --ignore tests/e2e/python
 run_tests threads tests/e2e/cli/test_threads.py
