@@ -103,6 +103,12 @@ def test_tied_weights_are_stored_once_and_activations_may_be_rounded(tmp_path):
     assert "DYNAMIC_QUANTIZATION_GROUP_SIZE" not in xml.read_text()
 
 
+@pytest.mark.parametrize(("flags", "is_half"), [((), True), (("--compress-weights", "int8"), False)])
+def test_the_cache_may_be_rounded_to_8_bits_only_if_the_weights_are(flags, is_half, tmp_path):
+    option = ElementTree.parse(convert(decoders.built(), tmp_path, "--stateful", *flags)).find(".//KV_CACHE_PRECISION")
+    assert (option is not None and option.get("value") == "f16") == is_half
+
+
 def test_the_levels_do_not_depend_on_the_processor(tmp_path):
     source = save(products(noise(256, 77)), tmp_path)
     for name, environment in (("wide", {}), ("portable", {"ONNX2IR_PORTABLE_KERNELS": "1"})):
