@@ -134,7 +134,7 @@ void convert_graph(const PortEdits& ports, const ConvertOptions& options, Optimi
       result.model_folder = model_folder_of(result.source_files.front());
   }
   if (options.compressed_levels) graph.may_round_activations = true;
-  // OpenVINO would round the cache to 8 bits, which is less exact, and slower after a long text.
+  // OpenVINO would round the cache to 8 bits, though nobody has asked for speed over accuracy.
   if (options.stateful && options.stateful->is_for_decoder() && !graph.may_round_activations)
     graph.runtime_options.emplace_back("KV_CACHE_PRECISION", "f16");
   std::optional<Problem> open = dynamic_inputs(graph);
