@@ -128,15 +128,12 @@ void convert_graph(const PortEdits& ports, const ConvertOptions& options, Optimi
          .remedy = fmt::format("target {} or later", to_string(kFirstOpsetRelease))});
     return;
   }
+  if (options.compressed_levels) graph.may_round_activations = true;
   if (options.stateful && diagnostics.problems.empty()) {
     make_stateful(*options.stateful, was_merged, graph, diagnostics.warnings);
     if (options.stateful->is_for_decoder() && !result.source_files.empty())
       result.model_folder = model_folder_of(result.source_files.front());
   }
-  if (options.compressed_levels) graph.may_round_activations = true;
-  // OpenVINO would round the cache to 8 bits, though nobody has asked for speed over accuracy.
-  if (options.stateful && options.stateful->is_for_decoder() && !graph.may_round_activations)
-    graph.runtime_options.emplace_back("KV_CACHE_PRECISION", "f16");
   std::optional<Problem> open = dynamic_inputs(graph);
   if (open && options.target->needs_static_shapes()) {
     open->cause.insert(0, fmt::format("IR v{} needs static shapes, but ", options.target->ir_version));

@@ -67,6 +67,8 @@ void make_stateful(const StateRequest& request, bool was_merged, Graph& graph, s
     suit_paged_attention(pairs, was_merged, graph, warnings);
     require(find_port(graph.inputs(), kBeams) == nullptr, "--stateful: the model has an input '{}' already", kBeams);
     beams = graph.add_input(kBeams, {ElementType::i32, Shape{batch_source(graph, pairs).dim(0)}});
+    // OpenVINO would round the cache to 8 bits, though nobody has asked for speed over accuracy.
+    if (!graph.may_round_activations) graph.runtime_options.emplace_back("KV_CACHE_PRECISION", "f16");
   }
   Builder front(graph);
   front.insert_before(std::ranges::find_if_not(graph, &Layer::is<Input>));
