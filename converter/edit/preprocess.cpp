@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "converter/rewriting/constant_folding.hpp"
+#include "converter/rewriting/patterns.hpp"
 #include "ir/layers/basic.hpp"
 #include "ir/layers/convolution.hpp"
 #include "ir/layers/reshaping.hpp"
@@ -127,11 +128,10 @@ void apply_channel_steps(Graph& graph, ConstantEvaluator& folding, Value x, Chan
   if (is_uniform && steps.mean.empty() && steps.scale.empty()) return;
   if (style == Preprocessing::folded) {
     // A model that takes NHWC begins with a Permute, and the convolution comes after it.
-    while (x.has_one_use() && x.uses().front().layer->as<Permute>() != nullptr) {
-      const Layer& next = *x.uses().front().layer;
-      const Ints& order = next.as<Permute>()->order;
+    while (const Layer* next = only_reader<Permute>(x)) {
+      const Ints& order = next->as<Permute>()->order;
       steps.axis = std::ranges::find(order, static_cast<std::int64_t>(steps.axis)) - order.begin();
-      x = next.output();
+      x = next->output();
     }
     if ((is_uniform || steps.axis == 1) && std::ranges::all_of(x.uses(), can_absorb)) {
       fold_into_convolutions(graph, x, steps);

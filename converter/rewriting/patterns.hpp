@@ -25,6 +25,12 @@ bool same_shape(Value a, Value b);
 /// Whether exactly one layer reads the value, in however many of its inputs.
 bool has_one_reader(Value value);
 
+/// The layer behind the value's only use, if that is an `L`; else null.
+template <LayerType L>
+Layer* only_reader(Value value) {
+  return value.has_one_use() && value.uses().front().layer->is<L>() ? value.uses().front().layer : nullptr;
+}
+
 /// Whether OpenVINO can compute the layer as it loads. Looks only a short way back: what the passes leave of arithmetic
 /// on constants is short.
 bool needs_only_constants(const Layer& layer);

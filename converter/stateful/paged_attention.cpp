@@ -14,12 +14,6 @@ namespace {
 constexpr const char* kOtherBackEnd =
     "pass ATTENTION_BACKEND=\"SDPA\" to LLMPipeline, which is right but slower for many requests";
 
-/// The layer that has the value's one use, if it is an `L`. Else null.
-template <LayerType L>
-Layer* only_reader(Value value) {
-  return value.has_one_use() && value.uses().front().layer->is<L>() ? value.uses().front().layer : nullptr;
-}
-
 /// The heads that Unsqueeze, Broadcast and Reshape repeat for a group of queries; or else x itself.
 Value before_sharing(Value x) {
   const Value repeated = x.made_by<Reshape>() != nullptr ? x.producer().input(0) : Value();

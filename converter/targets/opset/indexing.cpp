@@ -54,19 +54,24 @@ Values keep_slice_before_gather(Builder& b, const Layer& layer) {
   return {b.emit(layer.op(), {x, layer.input(1)})};
 }
 
-/// The plugin reads the sizes while it loads, before there are any, and then takes the layer for prepared.
-Values slice_by_computed_sizes(Builder& b, const Layer& layer) {
-  const auto* op = layer.as<Split>();
-  if (op == nullptr || !layer.input(0).type().is_static() || layer.input(1).constant() != nullptr) return {};
+Values split_by_slicing(Builder& b, const Layer& layer) {
+  const auto axis = static_cast<std::int64_t>(layer.as<Split>()->axis);
   const Value sizes = b.cast(layer.input(1), ElementType::i64);
   Values pieces;
   Value start = b.list({0});
   for (std::size_t index = 0; index < layer.output_count(); ++index) {
     const Value end = b.add(start, entry(b, sizes, index));
-    pieces.push_back(b.slice(layer.input(0), static_cast<std::int64_t>(op->axis), start, end));
+    pieces.push_back(b.slice(layer.input(0), axis, start, end));
     start = end;
   }
   return pieces;
+}
+
+/// The plugin reads the sizes while it loads, before there are any, and then takes the layer for prepared.
+Values slice_by_computed_sizes(Builder& b, const Layer& layer) {
+  const bool is_misread =
+      layer.is<Split>() && layer.input(0).type().is_static() && layer.input(1).constant() == nullptr;
+  return is_misread ? split_by_slicing(b, layer) : Values();
 }
 
 /// OpenVINO bounds the result's size by trying the least and the greatest size of the axis. Going backward, that

@@ -144,16 +144,8 @@ Values combine_by_comparing(Builder& b, const Layer& layer) {
 
 /// The pieces that nothing reads then vanish.
 Values slice_around_empty_pieces(Builder& b, const Layer& layer) {
-  const auto* op = layer.as<Split>();
-  const std::optional<Ints> sizes = op != nullptr ? constant_ints(layer.input(1)) : std::nullopt;
-  if (!sizes || std::ranges::count(*sizes, 0) == 0 || std::ranges::min(*sizes) < 0) return {};
-  Values pieces;
-  std::int64_t start = 0;
-  for (const std::int64_t size : *sizes) {
-    pieces.push_back(b.slice(layer.input(0), static_cast<std::int64_t>(op->axis), start, start + size));
-    start += size;
-  }
-  return pieces;
+  const std::optional<Ints> sizes = layer.is<Split>() ? constant_ints(layer.input(1)) : std::nullopt;
+  return sizes && !sizes->empty() && std::ranges::min(*sizes) == 0 ? split_by_slicing(b, layer) : Values();
 }
 
 /// The plugin crops first, and reads beyond the tensor if nothing is left of it.

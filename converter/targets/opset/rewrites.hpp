@@ -63,6 +63,8 @@ Values wrap_narrow_integers(Builder& b, const Layer& layer);
 // indexing.cpp
 Values stop_range_at_start(Builder& b, const Layer& layer);
 Values keep_slice_before_gather(Builder& b, const Layer& layer);
+/// For a Split.
+Values split_by_slicing(Builder& b, const Layer& layer);
 Values slice_by_computed_sizes(Builder& b, const Layer& layer);
 Values hide_slice_ends(Builder& b, const Layer& layer);
 Values pad_with_computed_value(Builder& b, const Layer& layer);
