@@ -62,11 +62,6 @@ Dim Dim::commutative(std::string_view operation, const Dim& a, const Dim& b, boo
   return ordered ? derived(operation, {a, b}, is_size) : derived(operation, {b, a}, is_size);
 }
 
-std::int64_t Dim::value() const {
-  require(is_static(), "a size that must be known at conversion is known only at run time");
-  return coefficient_;
-}
-
 bool Dim::is_size() const {
   return coefficient_ >= 0 && std::ranges::all_of(symbols_, [](Symbol symbol) { return symbol % 2 == 0; });
 }
@@ -103,6 +98,7 @@ Dim operator+(const Dim& a, const Dim& b) {
 }
 
 Dim operator*(const Dim& a, const Dim& b) {
+  if (a.is_static() && b.is_static()) return checked_multiply(a.coefficient_, b.coefficient_);
   Dim product = a;
   product.coefficient_ = checked_multiply(a.coefficient_, b.coefficient_);
   if (product.coefficient_ == 0) return 0;

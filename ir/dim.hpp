@@ -30,7 +30,10 @@ class Dim {
 
   bool is_static() const { return symbols_.front() == 0; }
   /// Throws if the value is known only at run time.
-  std::int64_t value() const;
+  std::int64_t value() const {
+    require(is_static(), "a size that must be known at conversion is known only at run time");
+    return coefficient_;
+  }
   /// Whether it provably is not negative.
   bool is_size() const;
   /// This value where it is used as a size, so cannot be negative in a valid model.
@@ -43,7 +46,10 @@ class Dim {
 
   std::size_t hash() const { return derived("hash", {*this}, true).symbols_.front(); }
 
-  friend bool operator==(const Dim&, const Dim&) = default;
+  /// Spelled out, since comparing the arrays whole is a call to memcmp.
+  friend bool operator==(const Dim& a, const Dim& b) {
+    return a.coefficient_ == b.coefficient_ && (a.is_static() ? b.is_static() : a.symbols_ == b.symbols_);
+  }
   friend Dim operator+(const Dim& a, const Dim& b);
   friend Dim operator*(const Dim& a, const Dim& b);
   friend Dim operator-(const Dim& a, const Dim& b) { return a + b * -1; }

@@ -7,10 +7,7 @@
 
 namespace onnx2ir {
 
-const Tensor* Value::constant() const {
-  const std::optional<Tensor>& constant = facts().constant;
-  return constant ? &*constant : nullptr;
-}
+void Value::refine(Facts facts) const { port().facts = std::make_shared<Facts>(std::move(facts)); }
 
 void Value::set_name(std::string name) const {
   port().name = std::move(name);
@@ -32,6 +29,10 @@ void Value::add_names_of(Value other) const {
 }
 
 std::size_t Value::index() const { return static_cast<std::size_t>(port_ - producer().ports_.data()); }
+
+std::string Layer::unbiased_name() const { return unbiased_name_ ? *unbiased_name_ : std::string(); }
+
+void Layer::set_unbiased_name(std::string name) { unbiased_name_ = std::make_unique<std::string>(std::move(name)); }
 
 Values Layer::outputs() const {
   Values values;
@@ -85,8 +86,17 @@ Layer& Graph::insert(Position before, Op op, std::string layer_name, Values inpu
   layer.use_positions_.resize(layer.inputs_.size());
   for (std::size_t input = 0; input < layer.inputs_.size(); ++input) link(layer, input);
   layer.ports_.reserve(outputs.size());
-  for (Facts& facts : outputs) layer.ports_.push_back({std::move(facts), &layer, {}, {}});
+  for (Facts& facts : outputs) layer.ports_.push_back({shared_facts(std::move(facts), layer.inputs_), &layer});
   return layer;
+}
+
+std::shared_ptr<const Facts> Graph::shared_facts(Facts facts, const Values& inputs) {
+  const auto is_just_the_type = [&facts](const Facts& some) {
+    return !some.constant && !some.symbolic && some.type == facts.type;
+  };
+  if (!inputs.empty() && is_just_the_type(inputs.front().facts()) && is_just_the_type(facts))
+    return inputs.front().port().facts;
+  return std::make_shared<Facts>(std::move(facts));
 }
 
 void Graph::link(Layer& layer, std::size_t input) {

@@ -2,12 +2,12 @@
 
 #include <cstddef>
 #include <list>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <memory>
 #include "ir/given_sizes.hpp"
 #include "ir/op.hpp"
 #include "ir/problem.hpp"
@@ -30,7 +30,7 @@ class Value {
   explicit operator bool() const { return port_ != nullptr; }
   friend bool operator==(Value, Value) = default;
 
-  const Facts& facts() const { return port().facts; }
+  const Facts& facts() const { return *port().facts; }
   const TensorType& type() const { return facts().type; }
   ElementType element() const { return type().element; }
   /// These three throw if the rank is unknown.
@@ -38,7 +38,10 @@ class Value {
   std::size_t rank() const { return shape().size(); }
   const Dim& dim(std::int64_t axis) const { return shape()[normalize_axis(axis, rank())]; }
   /// Null unless the value is known at conversion.
-  const Tensor* constant() const;
+  const Tensor* constant() const {
+    const std::optional<Tensor>& constant = facts().constant;
+    return constant ? &*constant : nullptr;
+  }
 
   Layer& producer() const { return *port().producer; }
   /// Which of the producer's outputs this is.
@@ -59,8 +62,9 @@ class Value {
   void set_name(std::string name) const;
   void add_name(std::string name) const;
   void add_names_of(Value other) const;
-  /// Records a better description of the same value. Consumers keep the types that they have.
-  void refine(Facts facts) const { port().facts = std::move(facts); }
+  /// Records a better description of the same value. Consumers keep the types that they have. References into the
+  /// old description end here.
+  void refine(Facts facts) const;
 
   struct Hash {
     std::size_t operator()(Value value) const { return std::hash<const void*>{}(value.port_); }
@@ -71,7 +75,8 @@ class Value {
   friend class Layer;
 
   struct Port {
-    Facts facts;
+    /// Most layers give the type that they take, and then share it.
+    std::shared_ptr<const Facts> facts;
     Layer* producer = nullptr;
     std::vector<Use> uses;
     std::string name;
@@ -126,8 +131,8 @@ class Layer {
   bool is_precise() const { return is_precise_; }
   void set_precise(bool is_precise) { is_precise_ = is_precise; }
   /// For a layer that a bias has been fused into, the name of the tensor that it gave before.
-  const std::string& unbiased_name() const { return unbiased_name_; }
-  void set_unbiased_name(std::string name) { unbiased_name_ = std::move(name); }
+  std::string unbiased_name() const;
+  void set_unbiased_name(std::string name);
 
   const Values& inputs() const { return inputs_; }
   Value input(std::size_t index) const { return inputs_.at(index); }
@@ -144,15 +149,16 @@ class Layer {
   friend class Graph;
   friend class Value;
 
+  // What every walk over the graph reads comes first, next to the list's own links.
   Op op_;
+  mutable std::vector<Value::Port> ports_;
+  Values inputs_;
   std::string name_;
-  std::string unbiased_name_;
+  std::unique_ptr<std::string> unbiased_name_;
   Origin origin_;
   bool is_precise_ = false;
-  Values inputs_;
   /// Where each input slot stands in its value's list of uses, so that it can leave in constant time.
   std::vector<std::size_t> use_positions_;
-  mutable std::vector<Value::Port> ports_;
   std::list<Layer>::iterator position_;
 };
 
@@ -229,6 +235,7 @@ class Graph {
   std::size_t erase_dead_layers();
 
  private:
+  static std::shared_ptr<const Facts> shared_facts(Facts facts, const Values& inputs);
   static void link(Layer& layer, std::size_t input);
   static void unlink(Layer& layer, std::size_t input);
 
