@@ -25,6 +25,7 @@ std::string lower_case(std::string_view text);
 /// Hands out names, adding a numeric suffix to those already taken.
 class UniqueNames {
  public:
+  void reserve(std::size_t count) { last_suffix_.reserve(count); }
   std::string take(std::string name);
 
  private:

@@ -13,30 +13,21 @@ bool is_plain(char letter) {
   return letter >= ' ' && letter <= '~' && letter != '&' && letter != '<' && letter != '>' && letter != '"';
 }
 
-void append_escaped(std::string& out, std::string_view text) {
-  if (std::ranges::all_of(text, is_plain)) {
-    out += text;
-    return;
-  }
-  for (const char letter : as_written(text)) {
-    switch (letter) {
-      case '&': out += "&amp;"; break;
-      case '<': out += "&lt;"; break;
-      case '>': out += "&gt;"; break;
-      case '"': out += "&quot;"; break;
-      case '\t': out += "&#9;"; break;
-      case '\n': out += "&#10;"; break;
-      case '\r': out += "&#13;"; break;
-      default: out += letter;
-    }
+std::string_view escaped(const char& letter) {
+  switch (letter) {
+    case '&': return "&amp;";
+    case '<': return "&lt;";
+    case '>': return "&gt;";
+    case '"': return "&quot;";
+    case '\t': return "&#9;";
+    case '\n': return "&#10;";
+    case '\r': return "&#13;";
+    default: return {&letter, 1};
   }
 }
 
-template <class Integer>
-void append_number(std::string& out, Integer number) {
-  const fmt::format_int digits(number);
-  out.append(digits.data(), digits.size());
-}
+std::string_view text_of(std::string_view text) { return text; }
+std::string_view text_of(const fmt::format_int& digits) { return {digits.data(), digits.size()}; }
 
 }  // namespace
 
@@ -46,34 +37,45 @@ std::string attribute_text(std::string_view text) { return std::string(text); }
 std::string attribute_text(float number) { return fmt::format("{}", number); }
 std::string attribute_text(double number) { return fmt::format("{}", number); }
 
-XmlWriter::XmlWriter(Sink sink) : sink_(std::move(sink)), buffer_("<?xml version=\"1.0\"?>\n") {}
+/// Makes room once for all the parts, most of which are a few letters long.
+template <class... Parts>
+void XmlWriter::append(const Parts&... parts) {
+  const std::size_t used = buffer_.size();
+  buffer_.resize(used + (text_of(parts).size() + ...));
+  char* end = buffer_.data() + used;
+  ((end = std::copy_n(text_of(parts).data(), text_of(parts).size(), end)), ...);
+}
+
+XmlWriter::XmlWriter(Sink sink) : sink_(std::move(sink)) { append("<?xml version=\"1.0\"?>\n"); }
 
 void XmlWriter::begin_line() {
-  if (in_start_tag_) buffer_ += ">\n";
+  if (in_start_tag_) append(">\n");
   in_start_tag_ = false;
-  buffer_.append(open_tags_.size(), '\t');
+  for (std::size_t level = 0; level < open_tags_.size(); ++level) buffer_.push_back('\t');
 }
 
 XmlWriter& XmlWriter::open(std::string_view tag) {
   begin_line();
-  (buffer_ += '<') += tag;
+  append("<", tag);
   open_tags_.push_back(tag);
   in_start_tag_ = true;
   return *this;
 }
 
 XmlWriter& XmlWriter::attribute(std::string_view name, std::string_view text) {
-  ((buffer_ += ' ') += name) += "=\"";
-  append_escaped(buffer_, text);
-  buffer_ += '"';
+  if (std::ranges::all_of(text, [](char letter) { return is_plain(letter); })) {
+    append(" ", name, "=\"", text, "\"");
+  } else {
+    append(" ", name, "=\"");
+    for (const char& letter : as_written(text)) append(escaped(letter));
+    append("\"");
+  }
   if (name == "type" && open_tags_.back() == "layer") ++layer_counts_[std::string(text)];
   return *this;
 }
 
 XmlWriter& XmlWriter::attribute(std::string_view name, std::size_t number) {
-  ((buffer_ += ' ') += name) += "=\"";
-  append_number(buffer_, number);
-  buffer_ += '"';
+  append(" ", name, "=\"", fmt::format_int(number), "\"");
   return *this;
 }
 
@@ -86,11 +88,11 @@ void XmlWriter::close() {
   const std::string_view tag = open_tags_.back();
   open_tags_.pop_back();
   if (in_start_tag_) {
-    buffer_ += "/>\n";
+    append("/>\n");
     in_start_tag_ = false;
   } else {
     begin_line();
-    ((buffer_ += "</") += tag) += ">\n";
+    append("</", tag, ">\n");
   }
   if (buffer_.size() >= kFlushSize) finish();
 }
@@ -98,14 +100,12 @@ void XmlWriter::close() {
 void XmlWriter::dims(const Shape& shape) {
   for (const Dim& dim : shape) {
     begin_line();
-    buffer_ += "<dim>";
-    append_number(buffer_, dim.is_static() ? dim.value() : -1);
-    buffer_ += "</dim>\n";
+    append("<dim>", fmt::format_int(dim.is_static() ? dim.value() : -1), "</dim>\n");
   }
 }
 
 void XmlWriter::finish() {
-  sink_(buffer_);
+  sink_({buffer_.data(), buffer_.size()});
   buffer_.clear();
 }
 

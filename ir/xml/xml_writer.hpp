@@ -25,7 +25,7 @@ std::string attribute_text(T number) {
 template <class T>
 std::string attribute_text(const std::vector<T>& list) {
   std::string text;
-  for (const T& item : list) text += (text.empty() ? "" : ",") + attribute_text(item);
+  for (const T& item : list) (text += text.empty() ? "" : ",") += attribute_text(item);
   return text;
 }
 
@@ -66,9 +66,11 @@ class XmlWriter {
 
  private:
   void begin_line();
+  template <class... Parts>
+  void append(const Parts&... parts);
 
   Sink sink_;
-  std::string buffer_;
+  fmt::memory_buffer buffer_;
   std::vector<std::string_view> open_tags_;
   std::map<std::string, std::size_t> layer_counts_;
   bool in_start_tag_ = false;

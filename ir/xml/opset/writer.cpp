@@ -1,7 +1,8 @@
-#include <unordered_map>
-
 #include <algorithm>
+#include <deque>
+#include <unordered_map>
 #include <unordered_set>
+
 #include "ir/layers/basic.hpp"
 #include "ir/layers/elementwise.hpp"
 #include "ir/xml/opset/bodies.hpp"
@@ -87,6 +88,7 @@ class GraphWriter {
   BodyIds write() {
     BodyIds ids;
     first_output_.reserve(graph_.size());
+    layer_names_.reserve(graph_.size());
     // Readers take the inputs and outputs in the order of the file.
     xml_.open("layers");
     for (const Layer* input : graph_.inputs()) {
@@ -146,6 +148,7 @@ class GraphWriter {
 
   void write_operation(const Layer& layer, const Form& form) {
     std::vector<Source> sources;
+    sources.reserve(layer.inputs().size());
     if (form.inputs) {
       for (const auto& [value, constant] : *form.inputs) {
         sources.push_back(constant ? write_constant(*constant, made_up_name("Const")) : source_of(value));
@@ -168,7 +171,9 @@ class GraphWriter {
     xml_.close();
   }
 
-  std::string made_up_name(std::string_view type) { return layer_names_.take(fmt::format("{}_{}", type, next_id_)); }
+  std::string made_up_name(std::string_view type) {
+    return layer_names_.take(std::string(type) + '_' + std::to_string(next_id_));
+  }
 
   std::string name_of(const Layer& layer, std::string_view type) {
     if (const auto reserved = reserved_names_.find(&layer); reserved != reserved_names_.end()) return reserved->second;
@@ -276,7 +281,7 @@ class GraphWriter {
   UniqueNames layer_names_;
   std::unordered_map<const Layer*, std::string> reserved_names_;
   std::unordered_map<const Layer*, PortId> first_output_;
-  std::vector<std::pair<PortId, PortId>> edges_;
+  std::deque<std::pair<PortId, PortId>> edges_;
 };
 
 }  // namespace
