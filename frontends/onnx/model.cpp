@@ -55,7 +55,9 @@ std::vector<bool> nodes_behind(const Graph& graph, const std::vector<std::string
   std::vector<bool> needed(graph.nodes.size());
   for (std::size_t index = graph.nodes.size(); index-- > 0;) {
     const Node& node = graph.nodes[index];
-    needed[index] = std::ranges::any_of(node.outputs, [&](const std::string& name) { return wanted.contains(name); });
+    for (const std::string& name : node.outputs) {
+      if (wanted.erase(name) > 0) needed[index] = true;
+    }
     if (!needed[index]) continue;
     for (std::string& name : names_read(node)) wanted.insert(std::move(name));
   }

@@ -114,7 +114,6 @@ class Reader {
 
   Function function(Bytes encoded);
   Graph graph(Bytes encoded);
-  void reserve(Graph& graph);
   Node node(Bytes encoded);
   std::int64_t opset_of(const std::string& domain) const;
   Attribute attribute(Bytes encoded);
@@ -243,24 +242,9 @@ Node Reader::node(Bytes encoded) {
   return result;
 }
 
-/// Growing these lists step by step would cost a large graph half as much memory again.
-void Reader::reserve(Graph& graph) {
-  std::size_t nodes = 0;
-  std::size_t initializers = 0;
-  for (const wire::Field& field : wire::Fields(graph.encoded)) {
-    // An empty message is refused later, and reserves nothing now.
-    if (field.holds(GraphProto::kNodeFieldNumber) && !field.payload.empty()) ++nodes;
-    if (field.holds(GraphProto::kInitializerFieldNumber) && !field.payload.empty()) ++initializers;
-    source_.passed(field.whole);
-  }
-  graph.nodes.reserve(nodes);
-  graph.initializers.reserve(initializers);
-}
-
 Graph Reader::graph(Bytes encoded) {
   require(depth_++ <= kMaxNesting, "graphs are nested deeper than the limit of {} levels", kMaxNesting);
   Graph result{.encoded = encoded};
-  reserve(result);
   for (const wire::Field& field : wire::Fields(encoded)) {
     if (field.type != wire::Type::delimited) continue;
     switch (field.number) {

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 /// Shapes, axes and small biases are read again and again, and a view of one would keep whole pages resident.
 constexpr std::size_t kTinySize = 512;
-constexpr std::size_t kReleaseInterval = 1U << 20U;
+constexpr std::size_t kReleaseInterval = 4U << 20U;
 
 bool is_inside(const fs::path& file, const fs::path& folder) {
   return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();

@@ -31,7 +31,7 @@ class Source {
   std::shared_ptr<const Storage> external(const std::string& location, std::size_t offset,
                                           std::optional<std::size_t> length);
 
-  /// Says that a walk is done with `part`. The pages that walks touch are given back every megabyte or so.
+  /// Says that a walk is done with `part`. The pages that walks touch are given back every few megabytes.
   void passed(Bytes part);
   /// Gives back all pages.
   void release() const;
