@@ -39,8 +39,8 @@ class FileView final : public Storage {
   }
 
  private:
-  /// Reading a small part in place maps far more than itself, which takes time, and memory while the view lives.
-  bool is_better_copied() const { return size() <= (transient_ ? 32U << 10U : 256U << 10U); }
+  /// Mapping and releasing a part that fits the processor's cache costs more than copying it.
+  bool is_better_copied() const { return size() <= kCachedSize; }
 
   const std::byte* copied() const {
     std::call_once(copied_, [this] { copy_ = file_->copy(offset_, size()); });

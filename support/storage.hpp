@@ -9,6 +9,9 @@ namespace onnx2ir {
 
 using Bytes = std::span<const std::byte>;
 
+/// A window of this size spreads the cost of a system call, and stays in the processor's cache beside what it becomes.
+inline constexpr std::size_t kCachedSize = 256U << 10U;
+
 /// Where a tensor's bytes come from: memory, a mapped file, or a calculation that has not run yet.
 /// All functions may be called from several threads.
 class Storage : public std::enable_shared_from_this<Storage> {

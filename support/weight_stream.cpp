@@ -6,10 +6,8 @@
 namespace onnx2ir {
 namespace {
 
-/// Large enough to spread the cost of a system call, small enough to stay in the processor's cache.
-constexpr std::size_t kWindowSize = 512U << 10U;
-constexpr std::size_t kSmallSize = 128U << 10U;
-constexpr std::size_t kWorthASecondThread = 256U << 10U;
+constexpr std::size_t kSmallSize = 32U << 10U;
+constexpr std::size_t kWorthASecondThread = 8U << 20U;
 
 }  // namespace
 
@@ -19,14 +17,14 @@ void WeightStream::add(const Placement& placement) {
   end_ = offset + bytes->size();
   const bool is_small = bytes->size() <= kSmallSize;
   const bool is_near = offset <= batch_.offset + batch_.size + kSmallSize;
-  if (!is_small || !is_near || batch_.size >= kWindowSize) queue(std::exchange(batch_, {}));
+  if (!is_small || !is_near || batch_.size >= kCachedSize) queue(std::exchange(batch_, {}));
 
   if (is_small) {
     if (batch_.placements.empty()) batch_.offset = offset;
     batch_.placements.push_back(placement);
     batch_.size = end_ - batch_.offset;
   } else {
-    const std::size_t step = bytes->window_step(kWindowSize);
+    const std::size_t step = bytes->window_step(kCachedSize);
     for (std::size_t first = 0; first < bytes->size(); first += step)
       queue({{placement}, offset + first, std::min(step, bytes->size() - first)});
   }
@@ -72,8 +70,8 @@ void WeightStream::write(const Job& job) const {
     const auto& [offset, bytes] = job.placements.front();
     const auto window = bytes->window(job.offset - offset, job.size);
     // Writes to one file take turns, so a long one would keep the other thread waiting.
-    for (std::size_t at = 0; at < job.size; at += kWindowSize)
-      file_.write_at(job.offset + at, {window->data() + at, std::min(kWindowSize, job.size - at)});
+    for (std::size_t at = 0; at < job.size; at += kCachedSize)
+      file_.write_at(job.offset + at, {window->data() + at, std::min(kCachedSize, job.size - at)});
     return;
   }
   std::vector<std::byte> batch(job.size);

@@ -26,7 +26,7 @@ std::int32_t magnitude_at(const std::byte* floats, std::size_t index) {
   return bits & std::numeric_limits<std::int32_t>::max();
 }
 
-std::int32_t largest_magnitude(const Storage& window, std::int32_t below) {
+std::int32_t largest_magnitude(const Storage& window, std::int32_t most = std::numeric_limits<std::int32_t>::max()) {
   const std::byte* const floats = window.data();
   const std::size_t count = window.size() / sizeof(float);
   std::int32_t result = 0;
@@ -34,7 +34,7 @@ std::int32_t largest_magnitude(const Storage& window, std::int32_t below) {
     std::int32_t largest = 0;
     for (std::size_t at = 0; at < count; ++at) {
       const std::int32_t magnitude = magnitude_at(floats, at);
-      largest = std::max(largest, magnitude < below ? magnitude : 0);
+      largest = std::max(largest, magnitude <= most ? magnitude : 0);
     }
     result = largest;
   });
@@ -60,7 +60,7 @@ Survey survey_window(const Storage& window) {
     result = {count - zeros, small - zeros, std::bit_cast<float>(largest), largest < kInfinity,
               (all_bits & kBitsThatFp16Drops) == 0};
   });
-  if (!result.is_finite) result.largest = std::bit_cast<float>(largest_magnitude(window, kInfinity));
+  if (!result.is_finite) result.largest = std::bit_cast<float>(largest_magnitude(window, kInfinity - 1));
   return result;
 }
 
@@ -104,7 +104,7 @@ WatchedWeights::WatchedWeights(std::shared_ptr<const Storage> weights)
 
 std::shared_ptr<const Storage> WatchedWeights::window(std::size_t offset, std::size_t size) const {
   std::shared_ptr<const Storage> part = weights_->window(offset, size);
-  if (offset % sizeof(float) == 0 && !survey_window(*part).is_finite) saw_non_finite_ = true;
+  if (offset % sizeof(float) == 0 && largest_magnitude(*part) >= kInfinity) saw_non_finite_ = true;
   return part;
 }
 

@@ -14,6 +14,7 @@
 #include "ir/layers/slicing.hpp"
 #include "runtime/evaluate.hpp"
 #include "runtime/helpers/memory.hpp"
+#include "runtime/helpers/vector.hpp"
 
 namespace onnx2ir {
 namespace {
@@ -99,13 +100,13 @@ class DeferredScaling final : public Deferred {
     const StoragePtr source = inputs()[0].storage()->window(first * row_size(), count * row_size());
     const std::size_t length = row_size() / sizeof(float);
     Tensor result = Tensor::allocate(ElementType::f32, {static_cast<std::int64_t>(count * length)});
-    const std::byte* from = source->data();
-    float* to = result.writable<float>().data();
-    for (const float factor : inputs()[1].values<float>().subspan(first, count)) {
-      scale(from, factor, to, length);
-      from += row_size();
-      to += length;
-    }
+    const std::byte* const from = source->data();
+    float* const to = result.writable<float>().data();
+    const std::span<const float> factors = inputs()[1].values<float>().subspan(first, count);
+    runtime::vectorised([=] {
+      for (std::size_t row = 0; row < count; ++row)
+        scale(from + row * length * sizeof(float), factors[row], to + row * length, length);
+    });
     return result.storage();
   }
 

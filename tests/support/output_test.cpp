@@ -46,7 +46,7 @@ TEST(WeightStream, WritesLargeAndSmallPiecesWhereTheyBelong) {
   const test::TemporaryFolder folder;
   std::vector<Placement> placements;
   std::size_t end = 0;
-  for (const std::int32_t length : {3, 1'000'001, 5, 7, 70'000, 1}) {
+  for (const std::int32_t length : {3, 3'000'001, 5, 7, 70'000, 1}) {
     std::vector<std::int32_t> numbers(length);
     std::iota(numbers.begin(), numbers.end(), length);
     // Some pieces follow a gap, as alignment leaves them.

@@ -7,19 +7,19 @@ from harness import assert_same, check, convert, model, noise, onnx2ir, run_buil
 
 
 def wide_layers(seed=0):
-    """Over 8 MiB of weights. Some are copied, and some scaled or transposed window by window as they are written."""
+    """Over 8 MiB of weights, in FP16 too. Some are copied, and some scaled or transposed window by window as they are written."""
     return model(
-        """(float[1,1024,1,1] x) => (float[1,1024] y) {
+        """(float[1,1280,1,1] x) => (float[1,1280] y) {
           c = Conv(x, w) scaled = Mul(c, gain) flat = Flatten(scaled) r = Relu(flat)
           turned = Transpose(v) m = MatMul(r, turned) y = MatMul(m, u) }""",
-        w=noise(1024, 1024, 1, 1, seed=seed) / 32,
-        gain=noise(1024, 1, 1),
-        v=noise(1024, 1024, seed=1) / 32,
-        u=noise(1024, 1024, seed=2) / 32,
+        w=noise(1280, 1280, 1, 1, seed=seed) / 32,
+        gain=noise(1280, 1, 1),
+        v=noise(1280, 1280, seed=1) / 32,
+        u=noise(1280, 1280, seed=2) / 32,
     )
 
 
-FEED = {"x": noise(1, 1024, 1, 1)}
+FEED = {"x": noise(1, 1280, 1, 1)}
 
 
 @pytest.mark.parametrize(("version", "run"), [(11, run_openvino), (7, run_builtin)])
@@ -27,7 +27,7 @@ FEED = {"x": noise(1, 1024, 1, 1)}
 def test_weights_are_streamed_by_two_threads(version, run, fp16, tmp_path):
     proto = wide_layers()
     xml = convert(proto, tmp_path, "--ir-version", version, f"--fp16={fp16}")
-    assert xml.with_suffix(".bin").stat().st_size // 1024 == 3 * 1024 * (2 if fp16 else 4)
+    assert xml.with_suffix(".bin").stat().st_size // 1280**2 == 3 * (2 if fp16 else 4)
     got = [array.astype(np.float32) for array in run(xml, FEED)]
     assert_same(got, run_onnxruntime(proto, FEED), atol=1e-2 if fp16 else 1e-4)
 
