@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.22)
 
 # The C++ library's headers have no extension. These are the others that are not the operating system's.
-set(libraries "^(fmt/|nlohmann/|CLI/|onnx\\.pb|google/protobuf/|pugixml|Eigen/|unsupported/Eigen/|[a-z]*intrin|cpuid)")
+set(libraries "^(fmt/|nlohmann/|CLI/|onnx\\.pb|google/protobuf/|pugixml|mimalloc|Eigen/|unsupported/Eigen/|[a-z]*intrin|cpuid)")
 
 foreach(file IN LISTS FILES)
   cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${ROOT} OUTPUT_VARIABLE name)

@@ -40,8 +40,11 @@ endif()
 # Optional, and for the program alone: it takes a third off the time for graphs of very many nodes.
 add_library(fast_allocator INTERFACE)
 find_library(MIMALLOC mimalloc)
-if(MIMALLOC AND NOT ONNX2IR_SANITIZE)
+find_path(MIMALLOC_HEADERS mimalloc.h)
+if(MIMALLOC AND MIMALLOC_HEADERS AND NOT ONNX2IR_SANITIZE)
   target_link_libraries(fast_allocator INTERFACE ${MIMALLOC})
+  target_include_directories(fast_allocator SYSTEM INTERFACE ${MIMALLOC_HEADERS})
+  target_compile_definitions(fast_allocator INTERFACE ONNX2IR_MIMALLOC)
 endif()
 
 add_library(self_contained INTERFACE)

@@ -51,6 +51,7 @@ build_libraries() {
   if [[ $1 == linux ]]; then
     build_library "$1" mimalloc mimalloc-static -DMI_BUILD_TESTS=OFF
     cp "$portable/$1/mimalloc/libmimalloc.a" "$prefix/lib/"
+    cp "$portable"/sources/mimalloc-*/include/mimalloc.h "$prefix/include/"
   fi
   # The rest are headers alone.
   dpkg --listfiles libcli11-dev libeigen3-dev nlohmann-json3-dev | sed -n 's#^/usr/##p' | grep -v '^share/doc' |
