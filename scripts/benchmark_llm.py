@@ -14,6 +14,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ PROGRAM = os.environ.get("ONNX2IR", "build/onnx2ir")
 TOOLS = Path(sys.executable).parent
 XML = "openvino_model.xml"
 EXACT = {"INFERENCE_PRECISION_HINT": "f32", "KV_CACHE_PRECISION": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0}
-WINDOW, NEW_TOKENS = 512, 32
+WINDOW, NEW_TOKENS, TURNS = 512, 8, 6
 PROMPT_LENGTHS = (16, 1024)
 NNCF = """
 import sys, nncf, openvino
@@ -57,20 +58,25 @@ def perplexity(folder: Path, tokens: list[int]) -> float:
     return float(np.exp(np.mean(losses)))
 
 
-def tokens_per_second(folders: list[Path], prompts: list[list[int]], rounds: int) -> list[list[float]]:
-    """For each prompt and folder, from the median time between two tokens, with the default settings.
+def token_time(pipeline: openvino_genai.LLMPipeline, prompt: list[int]) -> float:
+    """The median milliseconds between two tokens. The pipeline has a prompt cached when it comes again."""
+    result = pipeline.generate(openvino.Tensor(np.array([prompt])), max_new_tokens=NEW_TOKENS, ignore_eos=True)
+    return float(np.median(np.diff(result.perf_metrics.raw_metrics.m_new_token_times)))
 
-    The pipelines take turns. Each round loads them anew and in the other order, since their place in memory matters.
+
+def compare_speed(ours: Path, theirs: Path, prompts: list[list[int]], rounds: int) -> list[list[float]]:
+    """For each prompt, the tokens per second of both with the default settings, and the median ratio of neighbours.
+
+    The turns are short, since a shared machine's speed drifts within seconds. Each round loads the pipelines anew and
+    in the other order, since their place in memory matters.
     """
-    gaps: list[dict[Path, list[float]]] = [{folder: [] for folder in folders} for _ in prompts]
-    for turn in range(rounds):
-        pipelines = {folder: openvino_genai.LLMPipeline(folder, "CPU") for folder in folders[:: -1 if turn % 2 else 1]}
-        for prompt, found in zip(prompts, gaps, strict=True):
-            for folder, pipeline in pipelines.items():
-                ids = openvino.Tensor(np.array([prompt]))
-                result = pipeline.generate(ids, max_new_tokens=NEW_TOKENS, ignore_eos=True)
-                found[folder] += list(np.diff(result.perf_metrics.raw_metrics.m_new_token_times))
-    return [[1000 / statistics.median(found[folder]) for folder in folders] for found in gaps]
+    pairs: list[list[tuple[float, float]]] = [[] for _ in prompts]
+    for order in islice(cycle([(ours, theirs), (theirs, ours)]), rounds):
+        pipelines = {folder: openvino_genai.LLMPipeline(folder, "CPU") for folder in order}
+        for prompt, found in zip(prompts, pairs, strict=True):
+            turns = [{folder: token_time(pipelines[folder], prompt) for folder in order} for _ in range(1 + TURNS)]
+            found += [(turn[ours], turn[theirs]) for turn in turns[1:]]
+    return [[*(1000 / np.median(found, axis=0)), statistics.median(b / a for a, b in found)] for found in pairs]
 
 
 def print_row(*cells: object) -> None:
@@ -83,7 +89,7 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     parser.add_argument("--group-size", default="64", help="for the others' int4, which must fit every layer")
     parser.add_argument("--tokens", type=int, default=8192, help="how much of the text to read")
-    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=6)
     args = parser.parse_args()
     tokenizer = Tokenizer.from_file(str(args.export / "tokenizer.json"))
     tokens = tokenizer.encode(args.text.read_text(encoding="utf-8")).ids[: args.tokens]
@@ -115,9 +121,9 @@ def main() -> None:
         cost(*export, "--model", args.model, "--weight-format", bits, *grouping, theirs)
         for file in theirs.glob("openvino_*tokenizer.*"):
             shutil.copy(file, ours)
-        measured = tokens_per_second([ours, theirs], [tokens[:length] for length in PROMPT_LENGTHS], args.rounds)
-        for length, speeds in zip(PROMPT_LENGTHS, measured, strict=True):
-            print_row(bits, length, *(f"{speed:.1f}" for speed in speeds), f"{speeds[0] / speeds[1]:.2f}")
+        measured = compare_speed(ours, theirs, [tokens[:length] for length in PROMPT_LENGTHS], args.rounds)
+        for length, (*speeds, ratio) in zip(PROMPT_LENGTHS, measured, strict=True):
+            print_row(bits, length, *(f"{speed:.1f}" for speed in speeds), f"{ratio:.2f}")
 
 
 if __name__ == "__main__":
