@@ -6,7 +6,7 @@ option(ONNX2IR_BUILD_PYTHON "Build the Python package" OFF)
 option(ONNX2IR_RUNTIME_ONLY "Build the runtime library alone, which needs only fmt, pugixml and Eigen" OFF)
 option(ONNX2IR_WERROR "Treat compiler warnings as errors" OFF)
 option(ONNX2IR_SELF_CONTAINED "Link the C++ library into the program and the Python package" OFF)
-option(CMAKE_UNITY_BUILD "Compile each folder as one file, which is quicker from scratch and slower after an edit" ON)
+option(CMAKE_UNITY_BUILD "Compile each target as one file, which is quicker from scratch and slower after an edit" ON)
 set(ONNX2IR_NOTICES "" CACHE FILEPATH "The notices of the libraries that are linked in, to be installed")
 set(ONNX2IR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -1,1 +1,1 @@
-onnx2ir_library(onnx2ir_mapping FOLDERS . ops USES onnx2ir_frontend)
+onnx2ir_library(onnx2ir_mapping COLD FOLDERS . ops USES onnx2ir_frontend)

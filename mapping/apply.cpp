@@ -1,4 +1,7 @@
 #include "mapping/apply.hpp"
+
+#include <algorithm>
+
 #include "mapping/scope.hpp"
 #include "mapping/table.hpp"
 

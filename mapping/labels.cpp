@@ -9,7 +9,7 @@ namespace {
 
 using frontend::Attribute;
 using frontend::Node;
-using Labels = std::vector<std::string>;
+using ClassNames = std::vector<std::string>;
 
 template <class T>
 const T* attribute(const Node& node, std::string_view name) {
@@ -31,9 +31,9 @@ bool passes_labels_on(const Node& node) {
 
 void make_identity(Node& node) { node = {node.name, "Identity", "", kNewestOpset, node.inputs, node.outputs}; }
 
-std::optional<Labels> unzip(Node& zip) {
-  Labels labels;
-  if (const auto* names = attribute<Labels>(zip, "classlabels_strings")) labels = *names;
+std::optional<ClassNames> unzip(Node& zip) {
+  ClassNames labels;
+  if (const auto* names = attribute<ClassNames>(zip, "classlabels_strings")) labels = *names;
   if (const auto* numbers = attribute<Ints>(zip, "classlabels_int64s")) {
     for (const std::int64_t number : *numbers) labels.push_back(std::to_string(number));
   }
@@ -42,11 +42,11 @@ std::optional<Labels> unzip(Node& zip) {
 }
 
 /// An encoder's default comes after its other labels.
-std::optional<Labels> number_encoder(Node& node) {
+std::optional<ClassNames> number_encoder(Node& node) {
   const bool is_mapper = is_ml(node, "CategoryMapper");
-  const auto* names = attribute<Labels>(node, is_mapper ? "cats_strings" : "values_strings");
+  const auto* names = attribute<ClassNames>(node, is_mapper ? "cats_strings" : "values_strings");
   if (names == nullptr) return std::nullopt;
-  Labels labels = *names;
+  ClassNames labels = *names;
   const auto* fallback = attribute<std::string>(node, "default_string");
   Attributes numbered{{"values_int64s", index_range(0, labels.size())}, {"default_int64", std::ssize(labels)}};
   labels.push_back(fallback != nullptr ? *fallback : "_Unused");
@@ -58,20 +58,20 @@ std::optional<Labels> number_encoder(Node& node) {
   return labels;
 }
 
-std::optional<Labels> number_classes(Node& node) {
-  const auto* names = attribute<Labels>(node, "classlabels_strings");
+std::optional<ClassNames> number_classes(Node& node) {
+  const auto* names = attribute<ClassNames>(node, "classlabels_strings");
   if (names == nullptr || !node.op_type.ends_with("Classifier")) return std::nullopt;
-  Labels labels = *names;
+  ClassNames labels = *names;
   std::erase_if(node.attributes, [](const Attribute& one) { return one.name.starts_with("classlabels_"); });
   node.attributes.push_back({is_ml(node, "TreeEnsembleClassifier") ? "classlabels_int64s" : "classlabels_ints",
                              index_range(0, labels.size())});
   return labels;
 }
 
-std::optional<Labels> number_table(frontend::Initializer& table) {
+std::optional<ClassNames> number_table(frontend::Initializer& table) {
   const auto* texts = std::get_if<frontend::Unsupported>(&table.value);
   if (texts == nullptr || texts->list.empty()) return std::nullopt;
-  Labels labels = texts->list;
+  ClassNames labels = texts->list;
   table.value = Tensor::list(index_range(0, labels.size()));
   return labels;
 }
@@ -83,7 +83,7 @@ std::size_t reader_count(const frontend::Graph& graph, const std::string& name) 
 }
 
 /// Follows a tensor back to where its labels are listed, and puts indices there. Nothing else may read the strings.
-std::optional<Labels> number_labels(frontend::Graph& graph, const std::string& name, std::size_t depth = 0) {
+std::optional<ClassNames> number_labels(frontend::Graph& graph, const std::string& name, std::size_t depth = 0) {
   if (depth > frontend::kMaxNesting || reader_count(graph, name) != 1) return std::nullopt;
   if (frontend::Initializer* table = frontend::find_named(graph.initializers, name)) return number_table(*table);
   const auto node = std::ranges::find_if(
@@ -92,7 +92,7 @@ std::optional<Labels> number_labels(frontend::Graph& graph, const std::string& n
   if (is_ml(*node, "ZipMap")) return unzip(*node);
   if (is_ml(*node, "LabelEncoder") || is_ml(*node, "CategoryMapper")) return number_encoder(*node);
   if (!passes_labels_on(*node)) return node->domain == "ai.onnx.ml" ? number_classes(*node) : std::nullopt;
-  std::optional<Labels> labels = number_labels(graph, node->inputs[0], depth + 1);
+  std::optional<ClassNames> labels = number_labels(graph, node->inputs[0], depth + 1);
   if (labels && node->op_type == "Cast") make_identity(*node);
   return labels;
 }
@@ -104,7 +104,8 @@ std::optional<NumericOutputs> with_numeric_outputs(const frontend::Model& model)
   if (std::ranges::none_of(model.graph.outputs, is_odd)) return std::nullopt;
   NumericOutputs result{model};
   for (frontend::ValueInfo& output : result.model.graph.outputs) {
-    const std::optional<Labels> labels = is_odd(output) ? number_labels(result.model.graph, output.name) : std::nullopt;
+    const std::optional<ClassNames> labels =
+        is_odd(output) ? number_labels(result.model.graph, output.name) : std::nullopt;
     if (!labels) continue;
     for (std::size_t index = 0; index < labels->size(); ++index) {
       result.labels.push_back({{"labels", output.name, std::to_string(index)}, (*labels)[index]});

@@ -23,7 +23,7 @@ CXX=clang++-22 cmake --preset sanitize -DONNX2IR_BUILD_PYTHON=ON --log-level=WAR
 cmake --build --preset sanitize
 tidy() { xargs -0 --max-procs="$(nproc)" --max-args=1 clang-tidy-22 --quiet "$@"; }
 
-# Most sources are checked a folder at a time, as they are compiled. The cropped library compiles some a second time.
+# Most sources are checked a target at a time, as they are compiled. The cropped library compiles some a second time.
 python3 - <<'END' | tidy -p build-sanitize --config-file=.clang-tidy --checks=-bugprone-suspicious-include
 import json, re
 entries = json.load(open("build-sanitize/compile_commands.json"))

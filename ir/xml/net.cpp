@@ -14,15 +14,15 @@ namespace {
 /// Bounds the recursion through bodies and metadata. Conversion nests no deeper.
 constexpr std::size_t kMostNesting = 256;
 
-NetAttributes attributes_of(pugi::xml_node node) {
+NetAttributes read_attributes(pugi::xml_node node) {
   NetAttributes attributes;
   for (const pugi::xml_attribute item : node.attributes()) attributes.add(item.name(), item.value());
   return attributes;
 }
 
-std::vector<NetAttributes> attributes_of_children(pugi::xml_node parent, const char* tag) {
+std::vector<NetAttributes> read_children(pugi::xml_node parent, const char* tag) {
   std::vector<NetAttributes> list;
-  for (const pugi::xml_node child : parent.children(tag)) list.push_back(attributes_of(child));
+  for (const pugi::xml_node child : parent.children(tag)) list.push_back(read_attributes(child));
   return list;
 }
 
@@ -143,12 +143,12 @@ class NetParser {
       while (list.first_child() != node) list.remove_child(list.first_child());
       list.remove_child(node);
     }
-    connect_layers(layers, attributes_of_children(parent.child("edges"), "edge"), is_classic_ && depth > 0);
+    connect_layers(layers, read_children(parent.child("edges"), "edge"), is_classic_ && depth > 0);
     return layers;
   }
 
   void fill(NetLayer& layer, pugi::xml_node node, std::size_t depth) {
-    static_cast<NetAttributes&>(layer) = attributes_of(data_of(node));
+    static_cast<NetAttributes&>(layer) = read_attributes(data_of(node));
     layer.id = integer_of(node, "id");
     layer.version = node.attribute("version").value();
     layer.output_names = split_names(node.attribute("output_names").value());
@@ -167,9 +167,9 @@ class NetParser {
         {{"body", "port_map"}, {"then_body", "then_port_map"}, {"else_body", "else_port_map"}}};
     for (const auto& [body, map] : kBodyTags) {
       if (node.child(body).empty()) continue;
-      layer.bodies.push_back({layers_of(node.child(body), depth + 1), attributes_of_children(node.child(map), "input"),
-                              attributes_of_children(node.child(map), "output"),
-                              attributes_of_children(node.child("back_edges"), "edge")});
+      layer.bodies.push_back({layers_of(node.child(body), depth + 1), read_children(node.child(map), "input"),
+                              read_children(node.child(map), "output"),
+                              read_children(node.child("back_edges"), "edge")});
     }
   }
 
@@ -211,14 +211,14 @@ class NetParser {
     for (const pugi::xml_node channel : node.children("channel")) channels.push_back(channel);
     NetMeans means{node.attribute("reference-layer-name").value(), Tensors(channels.size())};
     for (std::size_t place = 0; place < channels.size(); ++place) {
-      const std::int64_t id = attributes_of(channels[place]).integer("id", static_cast<std::int64_t>(place));
+      const std::int64_t id = read_attributes(channels[place]).integer("id", static_cast<std::int64_t>(place));
       require(id >= 0 && id < std::ssize(channels) && !means.channels[id].storage(),
               "<pre-process> has a channel with id {}", id);
-      require(attributes_of(channels[place].child("scale")).number("value", 1) == 1,
+      require(read_attributes(channels[place].child("scale")).number("value", 1) == 1,
               "a <scale> in <pre-process> is not supported");
       const pugi::xml_node mean = channels[place].child("mean");
       means.channels[id] = mean.attribute("size").empty()
-                               ? Tensor::scalar(ElementType::f32, attributes_of(mean).number("value", 0))
+                               ? Tensor::scalar(ElementType::f32, read_attributes(mean).number("value", 0))
                                : blob_of(mean, "mean", element_of(node, ElementType::f32, "mean-precision")).list();
     }
     return means;

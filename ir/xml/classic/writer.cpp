@@ -9,7 +9,7 @@
 namespace onnx2ir::xml {
 namespace {
 
-std::string_view precision(ElementType type) {
+std::string_view classic_precision(ElementType type) {
   if (type == ElementType::i32) return "I32";
   return type == ElementType::f16 ? "FP16" : "FP32";
 }
@@ -81,7 +81,7 @@ class Writer {
     xml_.open("layer").attribute("id", id).attribute("name", layer.name());
     xml_.attribute("type", classic != nullptr ? classic->type : layer.op().name());
     // A body takes its iterator's precision for the net's.
-    xml_.attribute("precision", precision(iterator != nullptr ? net_precision_ : layer.output().element()));
+    xml_.attribute("precision", classic_precision(iterator != nullptr ? net_precision_ : layer.output().element()));
     if (classic != nullptr && !classic->attributes.empty()) xml_.open("data").attributes(classic->attributes).close();
     write_ports(layer);
     if (classic != nullptr) write_blobs(*classic);
@@ -103,7 +103,7 @@ class Writer {
 
   void write_port(std::size_t id, Value value, bool with_precision) {
     xml_.open("port").attribute("id", id);
-    if (with_precision) xml_.attribute("precision", precision(value.element()));
+    if (with_precision) xml_.attribute("precision", classic_precision(value.element()));
     xml_.dims(value.shape());
     xml_.close();
   }
@@ -113,7 +113,7 @@ class Writer {
     xml_.open("blobs");
     for (const auto& [name, tensor] : layer.blobs) {
       xml_.open(name).attribute("offset", bin_.place(tensor)).attribute("size", tensor.byte_size());
-      xml_.attribute("precision", precision(tensor.element())).close();
+      xml_.attribute("precision", classic_precision(tensor.element())).close();
     }
     xml_.close();
   }
@@ -176,7 +176,7 @@ void write_classic(const Graph& graph, XmlWriter& xml, BinLayout& bin) {
   xml.open("net")
       .attribute("name", graph.name)
       .attribute("version", ClassicLayer::kIrVersion)
-      .attribute("precision", precision(net_precision));
+      .attribute("precision", classic_precision(net_precision));
   Writer(xml, bin, net_precision).write_graph(Numbering(graph, true));
   write_model_info(graph, xml);
   xml.close();

@@ -1,6 +1,6 @@
 # libonnx2ir_runtime.a, which users link and crop: the readers, the executor and the kernels in one archive.
 include(${CMAKE_CURRENT_LIST_DIR}/Parts.cmake)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.def ${PROJECT_SOURCE_DIR}/ir/xml/opset/families.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../kernels.def ${PROJECT_SOURCE_DIR}/ir/xml/opset/families.hpp)
 
 add_library(onnx2ir_stubs OBJECT)
 target_include_directories(onnx2ir_stubs PRIVATE ${PROJECT_SOURCE_DIR})
@@ -41,10 +41,14 @@ onnx2ir_precompile(onnx2ir_loader ${PROJECT_SOURCE_DIR}/ir/builder.hpp)
 # The executor and the kernels once more too, each in an object of its own, as cropping needs them.
 get_target_property(runtime_sources onnx2ir_runtime SOURCES)
 add_library(onnx2ir_separate_kernels OBJECT ${runtime_sources})
-target_include_directories(onnx2ir_separate_kernels PRIVATE ${PROJECT_SOURCE_DIR} include)
-target_link_libraries(onnx2ir_separate_kernels PRIVATE fmt::fmt)
-target_compile_options(onnx2ir_separate_kernels PRIVATE ${kernel_options} "$<$<CONFIG:Release>:-ffunction-sections;-fdata-sections>")
-onnx2ir_precompile(onnx2ir_separate_kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernel.hpp)
+target_include_directories(onnx2ir_separate_kernels PRIVATE ${PROJECT_SOURCE_DIR} ../include)
+target_link_libraries(onnx2ir_separate_kernels PRIVATE fmt::fmt Eigen3::Eigen)
+target_compile_options(onnx2ir_separate_kernels PRIVATE ${kernel_options} "$<$<CONFIG:Release>:-O3;-ffunction-sections;-fdata-sections>")
+# Few cropped libraries are without the common kernels, and none without the executor, so their size counts.
+onnx2ir_compile_apart("${product_sources}" "${compact_loops};-ffp-contract=fast")
+onnx2ir_compile_apart("${common_sources}" "${compact_loops}")
+onnx2ir_compile_apart("executor.cpp;model.cpp;npy.cpp;session.cpp" $<$<CONFIG:Release>:-Os>)
+onnx2ir_precompile(onnx2ir_separate_kernels ${PROJECT_SOURCE_DIR}/runtime/kernel.hpp)
 set_target_properties(onnx2ir_stubs onnx2ir_loader onnx2ir_separate_kernels PROPERTIES UNITY_BUILD OFF)
 
 # The order matters: first what is always there, then what can be cropped, then the stubs. A linker takes the first
@@ -59,7 +63,7 @@ add_library(onnx2ir_runtime_library STATIC
 set_target_properties(onnx2ir_runtime_library PROPERTIES
   OUTPUT_NAME onnx2ir_runtime EXPORT_NAME runtime LINKER_LANGUAGE CXX)
 add_dependencies(onnx2ir_runtime_library onnx2ir_loader onnx2ir_separate_kernels)
-target_include_directories(onnx2ir_runtime_library INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_include_directories(onnx2ir_runtime_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
 target_compile_features(onnx2ir_runtime_library INTERFACE cxx_std_20)
 target_link_libraries(onnx2ir_runtime_library PRIVATE fmt::fmt pugixml::pugixml Threads::Threads)
 
@@ -72,10 +76,10 @@ add_custom_command(OUTPUT ${mapping}
 add_custom_target(cropper_mapping ALL DEPENDS ${mapping})
 
 foreach(example classify time_model)
-  add_executable(${example} example/${example}.cpp)
+  add_executable(${example} ../example/${example}.cpp)
   target_link_libraries(${example} PRIVATE onnx2ir_runtime_library)
 endforeach()
 
 install(TARGETS onnx2ir_runtime_library EXPORT onnx2ir INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY ../include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES ${mapping} DESTINATION ${CMAKE_INSTALL_DATADIR}/onnx2ir)
