@@ -2,11 +2,13 @@
 #include "cli/reference.hpp"
 #include "support/process.hpp"
 
-#ifdef ONNX2IR_MIMALLOC
+#if defined(ONNX2IR_MIMALLOC) && defined(__ELF__)
 #include <mimalloc.h>
 
-/// Page faults take up to a tenth of a conversion. This runs before the first allocation.
-[[gnu::constructor(101)]] static void ask_for_huge_pages() { mi_option_enable(mi_option_large_os_pages); }
+/// Page faults take up to a tenth of a conversion. This section runs before any library has allocated.
+[[gnu::section(".preinit_array"), gnu::used]] static void (*const kAskForHugePages)() = [] {
+  mi_option_enable(mi_option_large_os_pages);
+};
 #endif
 
 int main(int argc, char** argv) {

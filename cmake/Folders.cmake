@@ -8,7 +8,8 @@ function(onnx2ir_precompile target)
 endfunction()
 
 # Gives `target` the sources in the FOLDERS, by default just the current one. They may include each other, and
-# whatever the targets after USES may include. COLD code runs too briefly to be worth optimising in full.
+# whatever the targets after USES may include. COLD code runs too briefly to be worth optimising in full,
+# except for the release files.
 function(onnx2ir_sources target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "COLD;OWN_HEADER" "" "FOLDERS;USES")
   if(NOT arg_FOLDERS)
@@ -49,7 +50,7 @@ function(onnx2ir_sources target)
   elseif("ir" IN_LIST allowed AND type STREQUAL "STATIC_LIBRARY" AND NOT CMAKE_BUILD_TYPE STREQUAL "None")
     target_precompile_headers(${target} REUSE_FROM onnx2ir_ir)
   endif()
-  if(arg_COLD)
+  if(arg_COLD AND NOT ONNX2IR_SELF_CONTAINED)
     # Without the second flag, newer GCCs take the shared header for one of another processor, and do not use it.
     target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:-O1;$<$<CXX_COMPILER_ID:GNU>:-fexpensive-optimizations>>")
   endif()
