@@ -145,7 +145,8 @@ bool check_writable(const std::string& path) {
     return true;
   }
   if (S_ISDIR(status.st_mode)) throw_errno(EISDIR);
-  if (access(path.c_str(), W_OK) != 0) throw_errno();
+  // Another conversion may just have set it aside.
+  if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) throw_errno();
   return S_ISREG(status.st_mode);
 }
 

@@ -54,6 +54,19 @@ def test_two_conversions_to_one_output_leave_a_whole_pair(tmp_path):
 
 
 @pytest.mark.libraries
+def test_an_output_may_be_set_aside_while_it_is_checked(tmp_path):
+    """As another conversion to the same output does."""
+    vanishing = with_preloaded(
+        tmp_path,
+        "int unlink(const char*); int access(const char* path, int mode) { "
+        "if (mode == 2) unlink(path); return NEXT(access)(path, mode); }",
+    )
+    xml = convert(LARGE, tmp_path)
+    onnx2ir(save(TIMES, tmp_path), "-o", xml, env=vanishing)
+    assert_same(run_builtin(xml, {"x": np.ones(2, np.float32)}), [np.float32([2, 3])])
+
+
+@pytest.mark.libraries
 def test_only_a_replacement_waits_for_the_disk(tmp_path):
     failing = with_preloaded(tmp_path, "int fsync(int) { errno = EIO; return -1; }")
     onnx2ir(save(TIMES, tmp_path), "-o", tmp_path, env=failing)
