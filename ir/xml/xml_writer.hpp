@@ -25,7 +25,7 @@ std::string attribute_text(T number) {
 template <class T>
 std::string attribute_text(const std::vector<T>& list) {
   std::string text;
-  for (const T& item : list) (text += text.empty() ? "" : ",") += attribute_text(item);
+  for (const T& item : list) text.append(text.empty() ? "" : ",").append(attribute_text(item));
   return text;
 }
 
