@@ -6,7 +6,7 @@
 namespace onnx2ir {
 namespace {
 
-constexpr std::size_t kSmallSize = 32U << 10U;
+constexpr std::size_t kSmallestJob = 128U << 10U;
 constexpr std::size_t kWorthASecondThread = 8U << 20U;
 
 }  // namespace
@@ -14,19 +14,13 @@ constexpr std::size_t kWorthASecondThread = 8U << 20U;
 void WeightStream::add(const Placement& placement) {
   const auto& [offset, bytes] = placement;
   if (bytes->size() == 0) return;
-  end_ = offset + bytes->size();
-  const bool is_small = bytes->size() <= kSmallSize;
-  const bool is_near = offset <= batch_.offset + batch_.size + kSmallSize;
-  if (!is_small || !is_near || batch_.size >= kCachedSize) queue(std::exchange(batch_, {}));
-
-  if (is_small) {
-    if (batch_.placements.empty()) batch_.offset = offset;
-    batch_.placements.push_back(placement);
-    batch_.size = end_ - batch_.offset;
-  } else {
-    const std::size_t step = bytes->window_step(kCachedSize);
-    for (std::size_t first = 0; first < bytes->size(); first += step)
-      queue({{placement}, offset + first, std::min(step, bytes->size() - first)});
+  if (offset > end_) add({end_, std::make_shared<Buffer>(std::vector<std::byte>(offset - end_))});
+  const std::size_t step = bytes->window_step(kCachedSize);
+  for (std::size_t first = 0; first < bytes->size(); first += step) {
+    const std::size_t size = std::min(step, bytes->size() - first);
+    batch_.windows.push_back({bytes, first, size});
+    batch_.end = end_ += size;
+    if (batch_.end - batch_.offset >= kSmallestJob) queue(std::exchange(batch_, {end_, end_}));
   }
   if (!second_thread_.valid() && end_ >= kWorthASecondThread)
     second_thread_ = std::async(std::launch::async | std::launch::deferred, [this] { work({}); });
@@ -42,12 +36,13 @@ void WeightStream::finish(const Progress& progress) {
   // One thread computes or maps its window while the other writes.
   work(progress);
   if (second_thread_.valid()) second_thread_.get();
+  blocks_.finish();
 }
 
 void WeightStream::queue(Job job) {
   {
     const std::scoped_lock lock(mutex_);
-    if (job.size == 0 || is_closed_) return;
+    if (job.windows.empty() || is_closed_) return;
     jobs_.push_back(std::move(job));
   }
   changed_.notify_one();
@@ -58,33 +53,25 @@ std::optional<WeightStream::Job> WeightStream::take() {
   changed_.wait(lock, [this] { return !jobs_.empty() || is_closed_; });
   if (jobs_.empty()) return std::nullopt;
   // The disk is claimed for all that is known to come, which takes few calls.
-  const auto end_of = [](const Job& job) { return job.offset + job.size; };
-  if (end_of(jobs_.front()) > file_.size()) file_.extend(end_of(jobs_.back()) - file_.size());
+  if (jobs_.front().end > file_.size()) file_.extend(jobs_.back().end - file_.size());
   Job job = std::move(jobs_.front());
   jobs_.pop_front();
   return job;
 }
 
-void WeightStream::write(const Job& job) const {
-  if (job.placements.size() == 1) {
-    const auto& [offset, bytes] = job.placements.front();
-    const auto window = bytes->window(job.offset - offset, job.size);
-    // Writes to one file take turns, so a long one would keep the other thread waiting.
-    for (std::size_t at = 0; at < job.size; at += kCachedSize)
-      file_.write_at(job.offset + at, {window->data() + at, std::min(kCachedSize, job.size - at)});
-    return;
+void WeightStream::write(const Job& job) {
+  std::size_t offset = job.offset;
+  for (const auto& [bytes, first, size] : job.windows) {
+    blocks_.write(offset, {bytes->window(first, size)->data(), size});
+    offset += size;
   }
-  std::vector<std::byte> batch(job.size);
-  for (const auto& [offset, bytes] : job.placements)
-    std::copy_n(bytes->window(0, bytes->size())->data(), bytes->size(), batch.data() + (offset - job.offset));
-  file_.write_at(job.offset, batch);
 }
 
 void WeightStream::work(const Progress& progress) {
   try {
     while (const std::optional<Job> job = take()) {
       write(*job);
-      if (progress) progress(job->offset + job->size, end_);
+      if (progress) progress(job->end, end_);
     }
   } catch (...) {
     abandon();

@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "support/block_writer.hpp"
 #include "support/output_file.hpp"
 #include "support/storage.hpp"
 
@@ -29,33 +30,39 @@ using Progress = std::function<void(std::size_t done, std::size_t total)>;
 class WeightStream {
  public:
   /// Nothing else may use the file until `finish` has returned.
-  explicit WeightStream(OutputFile& file) : file_(file) {}
+  explicit WeightStream(OutputFile& file) : file_(file), blocks_(file) {}
   WeightStream(const WeightStream&) = delete;
   WeightStream& operator=(const WeightStream&) = delete;
   ~WeightStream() { abandon(); }
 
-  /// Placements come in ascending order.
+  /// Placements come in ascending order. The gaps between them are filled with zeros.
   void add(const Placement& placement);
   /// Joins in, and returns when all is written.
   void finish(const Progress& progress = {});
 
  private:
-  /// What one write covers: a window of one large placement, or several small ones whole.
+  struct Window {
+    std::shared_ptr<const Storage> bytes;
+    std::size_t first;
+    std::size_t size;
+  };
+  /// What a thread takes at once: a range of the file, and the windows that fill it.
   struct Job {
-    std::vector<Placement> placements;
     std::size_t offset = 0;
-    std::size_t size = 0;
+    std::size_t end = 0;
+    std::vector<Window> windows;
   };
 
   void queue(Job job);
   /// Waits for the next job. Nothing if no more will come.
   std::optional<Job> take();
-  void write(const Job& job) const;
+  void write(const Job& job);
   void work(const Progress& progress);
   void abandon();
 
   OutputFile& file_;
-  /// Small placements that wait for more of their kind.
+  BlockWriter blocks_;
+  /// Small windows that wait for more of their kind.
   Job batch_;
   /// Where the last placement ends.
   std::size_t end_ = 0;
