@@ -12,8 +12,8 @@
 
 namespace onnx2ir {
 
-/// Gathers the pieces of a file into aligned blocks, and writes each when it is full. Linux caches such a block as one
-/// large page, which is about twice as fast as writing the pieces where they fall.
+/// Gathers the pieces of a file into aligned blocks, and writes each when it is full. Linux can cache such a block in
+/// one piece of memory, which is much faster than writing the pieces where they fall.
 class BlockWriter {
  public:
   explicit BlockWriter(const OutputFile& file) : file_(file) {}

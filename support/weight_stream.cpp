@@ -16,8 +16,9 @@ void WeightStream::add(const Placement& placement) {
   if (bytes->size() == 0) return;
   if (offset > end_) add({end_, std::make_shared<Buffer>(std::vector<std::byte>(offset - end_))});
   const std::size_t step = bytes->window_step(kCachedSize);
-  for (std::size_t first = 0; first < bytes->size(); first += step) {
-    const std::size_t size = std::min(step, bytes->size() - first);
+  for (std::size_t first = 0, size = 0; first < bytes->size(); first += size) {
+    // Bytes that need no computing can be cut where the file's blocks end, which spares gathering them.
+    size = std::min(bytes->pending_steps() == 0 ? kCachedSize - end_ % kCachedSize : step, bytes->size() - first);
     batch_.windows.push_back({bytes, first, size});
     batch_.end = end_ += size;
     if (batch_.end - batch_.offset >= kSmallestJob) queue(std::exchange(batch_, {end_, end_}));

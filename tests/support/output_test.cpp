@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <numeric>
 
+#include "support/block_writer.hpp"
 #include "support/mapped_file.hpp"
 #include "support/output_file.hpp"
 #include "support/weight_stream.hpp"
@@ -40,6 +41,21 @@ TEST(OutputFile, RestoresEarlierFilesIfACommitFails) {
   std::filesystem::remove_all(folder.path("gone"));
   EXPECT_TRUE(test::fails_with("cannot write", [&] { OutputFile::commit({&bin, &xml}); }));
   EXPECT_EQ(folder.read("m.xml"), "earlier");
+}
+
+TEST(BlockWriter, TakesPiecesInAnyOrder) {
+  const test::TemporaryFolder folder;
+  std::string text;
+  for (int number = 0; text.size() < 4 * kCachedSize + 9; ++number) text += std::to_string(number);
+  const Bytes bytes = std::as_bytes(std::span(text));
+  const std::vector<std::size_t> cuts{0, 1, kCachedSize, kCachedSize + 7, 4 * kCachedSize + 3, bytes.size()};
+  OutputFile file(folder.path("m.bin"));
+  BlockWriter blocks(file);
+  for (const std::size_t piece : {4, 1, 3, 0, 2})
+    blocks.write(cuts[piece], bytes.subspan(cuts[piece], cuts[piece + 1] - cuts[piece]));
+  blocks.finish();
+  OutputFile::commit({&file});
+  EXPECT_TRUE(folder.read("m.bin") == text);
 }
 
 TEST(WeightStream, WritesLargeAndSmallPiecesWhereTheyBelong) {
