@@ -32,7 +32,8 @@ void BlockWriter::gather(std::size_t offset, Bytes part) {
   const std::size_t start = offset / kBlockSize * kBlockSize;
   Block& block = block_at(start);
   std::copy_n(part.data(), part.size(), block.bytes.data() + (offset - start));
-  if ((block.filled += part.size()) < kBlockSize) return;
+  const std::size_t filled_before = block.filled.fetch_add(part.size());
+  if (filled_before + part.size() < kBlockSize) return;
   file_.write_at(start, block.bytes);
   const std::scoped_lock lock(mutex_);
   blocks_.erase(start);

@@ -7,7 +7,7 @@ from harness import assert_same, check, convert, model, noise, onnx2ir, run_buil
 
 
 def wide_layers(seed=0):
-    """Over 8 MiB of weights, in FP16 too. Some are copied, and some scaled or transposed window by window as they are written."""
+    """Over 8 MiB of weights, in FP16 too. Some are copied, and some scaled or transposed as they are written."""
     return model(
         """(float[1,1280,1,1] x) => (float[1,1280] y) {
           c = Conv(x, w) scaled = Mul(c, gain) flat = Flatten(scaled) r = Relu(flat)
