@@ -17,7 +17,8 @@ source "$(dirname "$0")/common.sh"
 # shellcheck source=scripts/portable.sh
 source scripts/portable.sh
 install_build_tools
-install_packages g++-mingw-w64-x86-64-posix wine wine64
+# Without the preloader, the heap now and then lands on an address that Wine needs, and the program does not start.
+install_packages g++-mingw-w64-x86-64-posix wine wine64 wine64-preloader
 build_libraries windows
 
 build=$portable/windows/onnx2ir

@@ -25,7 +25,7 @@ def onnx2ir(*arguments, status=0, **options):
     done = subprocess.run(
         [PROGRAM, *map(str, arguments)], capture_output=True, text=True, errors="replace", timeout=60, **options
     )
-    assert done.returncode in np.atleast_1d(status), done.stderr
+    assert done.returncode in np.atleast_1d(status), f"exit status {done.returncode}: {done.stderr}"
     return done
 
 

@@ -116,6 +116,7 @@ def test_v10_calls_its_layers_after_the_ports(tmp_path):
     assert {"x", "best", "places"} <= {layer.get("name") for layer in net.iter("layer")}
 
 
+@pytest.mark.posix
 def test_coverage_compares_the_releases(tmp_path):
     onnx.save(NON_ZERO, tmp_path / "a<b>.onnx")
     onnx.save(RELU, tmp_path / "relu.onnx")
